@@ -1,0 +1,69 @@
+//! The commands. They read options, call the library and print; they hold no logic.
+
+mod classifier;
+mod options;
+mod reason;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{ErrorKind, Result};
+use options::Options;
+
+/// Explains machine learning in the words of an ontology.
+#[derive(Parser)]
+#[command(name = "surnia", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Explain a classifier, or the transfer of a model between domains
+    #[command(subcommand)]
+    Explain(Explain),
+    #[command(flatten)]
+    Reason(reason::Command),
+}
+
+#[derive(Subcommand)]
+enum Explain {
+    /// Find the query over the ontology that best describes a classifier's positive answers
+    Classifier(classifier::Arguments),
+}
+
+/// How a command ended. The numbers are the exit codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Done = 0,
+    /// Inconsistent, or not entailed.
+    Negative = 1,
+    BadInput = 2,
+    /// No answer within a limit, or an unknown verdict.
+    Unknown = 3,
+}
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let verdict = run(Cli::parse()).unwrap_or_else(|error| {
+        crate::progress::Progress::shown().note(error.render());
+        match error.kind() {
+            ErrorKind::Inconsistent => Verdict::Negative,
+            ErrorKind::BadInput => Verdict::BadInput,
+            ErrorKind::Limit => Verdict::Unknown,
+        }
+    });
+    ExitCode::from(verdict as u8)
+}
+
+fn run(Cli { command, options }: Cli) -> Result<Verdict> {
+    options.start_threads()?;
+    match command {
+        Command::Explain(Explain::Classifier(arguments)) => classifier::run(arguments, &options),
+        Command::Reason(command) => reason::run(command, &options),
+    }
+}

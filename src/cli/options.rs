@@ -1,0 +1,64 @@
+//! The options that every command takes, and where its result goes.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use crate::datalog::Engine;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::progress::Progress;
+use crate::rules::Rules;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Options {
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Use the rule files in DIR in place of the built-in ones of the same names
+    #[arg(long, global = true, value_name = "DIR")]
+    rules: Option<PathBuf>,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Which executor runs the rules
+    #[arg(long, global = true, value_enum, default_value_t)]
+    pub engine: Engine,
+    /// The seed of everything random [default: the project's, or 0]
+    #[arg(long, global = true)]
+    pub seed: Option<u64>,
+    /// Print no progress or notes
+    #[arg(long, short, global = true)]
+    quiet: bool,
+}
+
+impl Options {
+    pub fn rules(&self) -> Result<Rules> {
+        self.rules.as_deref().map_or_else(|| Ok(Rules::default()), Rules::from_folder)
+    }
+
+    pub fn progress(&self) -> Progress {
+        if self.quiet { Progress::default() } else { Progress::shown() }
+    }
+
+    /// Sizes rayon's pool, from which both executors take their thread count.
+    pub fn start_threads(&self) -> Result<()> {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.map_or(0, usize::from))
+            .build_global()
+            .map_err(|cause| Error::input(format!("cannot start the threads: {cause}")))
+    }
+}
+
+/// Writes a finished result to the file `out`, or to standard output.
+pub fn print(result: &[u8], out: Option<&Path>) -> Result<()> {
+    if let Some(path) = out {
+        return files::write_whole(path, result);
+    }
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(result).and_then(|()| stdout.flush()) {
+        // The reader has seen enough, as with `| head`.
+        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => std::process::exit(0),
+        written => written.map_err(|cause| Error::io("standard output", cause)),
+    }
+}

@@ -1,0 +1,30 @@
+//! Surnia explains machine learning in the words of an ontology.
+
+// Each module imports only the modules above it.
+pub mod error;
+
+pub mod files;
+
+pub mod progress;
+
+pub mod datalog;
+
+pub mod rules;
+
+pub mod owl;
+
+pub mod source;
+
+pub mod reason;
+
+pub mod classifier;
+
+pub mod transfer;
+
+pub mod project;
+
+pub mod report;
+
+pub mod cli;
+
+pub use error::{Error, Result};

@@ -1,0 +1,8 @@
+//! The `surnia` command.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    surnia::cli::main()
+}

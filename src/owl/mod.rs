@@ -1,0 +1,1 @@
+//! Ontologies: axioms, readers, writers, the normal form, and the account of what was left out.

@@ -1,0 +1,1 @@
+//! The project file, and one-shot and live runs of it.

@@ -1,0 +1,1 @@
+//! Taxonomy, types, entailment and justifications.

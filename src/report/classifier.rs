@@ -1,0 +1,1 @@
+//! A classifier explanation, as text and JSON.

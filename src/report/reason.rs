@@ -1,0 +1,1 @@
+//! The results of reasoning, as text and JSON.

@@ -1,0 +1,1 @@
+//! A transfer explanation, as text and JSON.

@@ -1,0 +1,1 @@
+//! Why a model transfers from one domain to another.
