@@ -1,0 +1,1 @@
+//! General factors, particular narrators and core contexts, with their statistics.

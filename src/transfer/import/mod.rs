@@ -1,0 +1,1 @@
+//! Matching individuals with an external knowledge base, and importing what is consistent.

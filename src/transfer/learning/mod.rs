@@ -1,0 +1,1 @@
+//! The CNN, and the matrix of transfers between domains.
