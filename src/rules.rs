@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::datalog::Program;
 use crate::error::{Error, Place, Result};
 use crate::files;
 
@@ -61,6 +62,18 @@ impl Rules {
                 .help("`surnia rules export DIR` writes the built-in ones"));
         }
         Ok(rules)
+    }
+
+    /// The named files, parsed as one program.
+    pub fn program(&self, names: &[&str]) -> Result<Program> {
+        let mut program = Program::default();
+        for name in names {
+            let file = self.files.iter().find(|file| file.name == *name);
+            let file =
+                file.ok_or_else(|| Error::input(format!("there is no rule file `{name}`")))?;
+            program.extend(Program::parse(&file.path, &file.text)?);
+        }
+        Ok(program)
     }
 
     pub fn files(&self) -> &[RuleFile] {

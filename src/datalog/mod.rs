@@ -1,6 +1,7 @@
 //! A Datalog engine: parse, check, plan, and run on either executor. It knows nothing of OWL.
 
 pub mod ast;
+mod parse;
 mod term;
 
 pub use ast::Program;
