@@ -1,1 +1,0 @@
-//! A transfer explanation, as text and JSON.

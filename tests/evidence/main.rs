@@ -1,0 +1,9 @@
+//! Training, evidence and their reports, through the library.
+
+mod answers;
+mod calibration;
+mod correlation;
+mod report;
+mod search;
+mod studies;
+mod training;
