@@ -1,11 +1,25 @@
 //! A Datalog engine: parse, check, plan, and run on either executor. It knows nothing of OWL.
 
 pub mod ast;
+mod batch;
+mod clause;
+mod evaluate;
+mod functions;
+mod live;
+mod lower;
 mod parse;
+mod plan;
+mod store;
 mod term;
+mod worlds;
 
 pub use ast::Program;
+pub use functions::seconds;
+pub use live::Live;
+pub use plan::Plan;
+pub use store::{Changes, Facts, Table};
 pub use term::{Term, Terms, Value};
+pub use worlds::Worlds;
 
 /// Which executor runs a plan. Both give the same facts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -15,4 +29,9 @@ pub enum Engine {
     Batch,
     /// Builds a dataflow that can take changes.
     Live,
+}
+
+/// The threads that a run may use. A caller that is on rayon's pool has split the work itself.
+fn threads() -> usize {
+    if rayon::current_thread_index().is_some() { 1 } else { rayon::current_num_threads() }
 }

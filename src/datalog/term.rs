@@ -38,6 +38,8 @@ impl Term {
     /// The absence of a value. It satisfies no comparison, and no rule derives a fact that has it.
     pub const MISSING: Term = Term(FIRST_INTERNED);
 
+    pub const ZERO: Term = Term(0);
+
     /// The term for a count or a position, such as a row number or a world.
     ///
     /// # Panics

@@ -10,6 +10,9 @@ use crate::error::Result;
 const MAX_ALTERNATIVES: usize = 1024;
 const MAX_LITERALS: usize = 256;
 
+/// A literal may be parsed twice to tell what it is, which doubles the work at each level.
+const MAX_AGGREGATE_DEPTH: usize = 6;
+
 const COMPARISONS: [(&str, Comparison); 6] = [
     ("!=", Comparison::NotEqual),
     ("<=", Comparison::LessOrEqual),
@@ -144,6 +147,17 @@ impl Parser<'_> {
 
     /// The `{ body }` of an aggregate, or a lone atom.
     pub(super) fn inner_body(&mut self) -> Result<Vec<Literal>> {
+        if self.aggregates == MAX_AGGREGATE_DEPTH {
+            let message = format!("aggregates nest beyond the limit of {MAX_AGGREGATE_DEPTH}");
+            return Err(self.cursor.span().error(message));
+        }
+        self.aggregates += 1;
+        let body = self.braced_body();
+        self.aggregates -= 1;
+        body
+    }
+
+    fn braced_body(&mut self) -> Result<Vec<Literal>> {
         let span = self.cursor.span();
         if !self.cursor.eat("{") {
             return Ok(vec![Literal::Atom(self.nested(Self::atom)?)]);

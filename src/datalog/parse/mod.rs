@@ -19,6 +19,8 @@ struct Parser<'a> {
     program: Program,
     types: BTreeMap<String, Type>,
     depth: usize,
+    /// How many aggregates enclose the cursor.
+    aggregates: usize,
     /// Aggregates met inside an expression, which become literals of the body around it.
     hoisted: Vec<Literal>,
 }
@@ -38,6 +40,7 @@ impl Program {
             program: Program::default(),
             types: types.into_iter().map(|(name, kind)| (name.to_owned(), kind)).collect(),
             depth: 0,
+            aggregates: 0,
             hoisted: Vec::new(),
         };
         while !parser.cursor.rest().is_empty() {

@@ -1,0 +1,216 @@
+//! The rounds of one stratum.
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+
+use super::growing::{Growing, shard_of};
+use super::pipeline::{Pipeline, Relations, Source};
+use super::task;
+use crate::datalog::clause::{Clause, Pattern, RelationId, Step};
+use crate::datalog::plan::{Strata, Stratum};
+use crate::datalog::store::Seeker;
+use crate::datalog::{Table, Term};
+use crate::error::Result;
+
+/// A round with fewer rows stays on one thread: waking another would cost more.
+const PARALLEL_ROWS: usize = 512;
+const MAX_SHARDS: usize = 8;
+
+/// A clause with the relation that drives it first.
+struct Driven<'a> {
+    clause: Cow<'a, Clause>,
+    /// The positions, among the stratum's relations, of its head and its first two steps.
+    head: usize,
+    first: Option<usize>,
+    second: Option<usize>,
+    skip_recent: bool,
+}
+
+/// For each relation and each of its shards, the runs that a round produced.
+type Found = Vec<Vec<Vec<Vec<Term>>>>;
+
+/// Maps `items`, on all threads if `parallel`.
+pub fn each<T: Send, R: Send>(
+    items: Vec<T>,
+    parallel: bool,
+    work: impl Fn(T) -> R + Sync + Send,
+) -> Vec<R> {
+    if parallel && items.len() > 1 {
+        items.into_par_iter().with_max_len(1).map(work).collect()
+    } else {
+        items.into_iter().map(work).collect()
+    }
+}
+
+pub fn run(
+    plan: &Strata,
+    stratum: &Stratum,
+    tables: &mut [Arc<Table>],
+    is_needed: impl Fn(RelationId) -> bool,
+) -> Result<()> {
+    let threads = crate::datalog::threads();
+    let shards = if stratum.is_recursive { threads.min(MAX_SHARDS) } else { 1 };
+    let driven = drive(stratum, tables);
+    let own = &stratum.relations;
+    let mut keys = vec![Vec::new(); own.len()];
+    for Driven { clause, second, .. } in &driven {
+        if let Some(relation) = *second {
+            let [first, second] =
+                [0, 1].map(|step| joined(clause, step).expect("both steps are joins"));
+            keys[relation].push(second.key(&first.variables().collect()));
+        }
+    }
+    let new = |(&id, keys): (&RelationId, _)| Growing::new(plan.relations[id].arity, keys, shards);
+    let mut growing: Vec<Growing> = own.iter().zip(keys).map(new).collect();
+
+    let mut found: Found = own.iter().map(|&id| given(&tables[id], shards)).collect();
+    let pipelines: Vec<OnceLock<Pipeline>> = driven.iter().map(|_| OnceLock::new()).collect();
+    for round in 0.. {
+        let relations = Relations { tables, own, growing: &growing };
+        let due =
+            driven.iter().zip(&pipelines).filter(|(driven, _)| driven.is_due(round, &growing));
+        let parallel = Round { plan, relations, threads, shards }.run(due.collect(), &mut found)?;
+        let changed = growing.iter_mut().zip(&mut found);
+        let changed = changed.filter(|(growing, found)| {
+            growing.recent_rows() > 0 || found.iter().any(|f| !f.is_empty())
+        });
+        each(changed.collect(), parallel, |(growing, found)| {
+            growing.advance(std::mem::replace(found, vec![Vec::new(); shards]), parallel);
+        });
+        if !stratum.is_recursive || growing.iter().all(|growing| growing.recent_rows() == 0) {
+            break;
+        }
+    }
+
+    drop(pipelines);
+    let needed: Vec<_> = own.iter().zip(growing).filter(|(id, _)| is_needed(**id)).collect();
+    for (&id, growing) in needed {
+        tables[id] = Table::from_run(plan.relations[id].arity, growing.finish(threads > 1)).into();
+    }
+    Ok(())
+}
+
+fn joined(clause: &Clause, step: usize) -> Option<&Pattern> {
+    match clause.steps.get(step) {
+        Some(Step::Join(pattern)) => Some(pattern),
+        _ => None,
+    }
+}
+
+/// Each clause that can fire, once for each recursive relation that it reads.
+fn drive<'a>(stratum: &'a Stratum, tables: &[Arc<Table>]) -> Vec<Driven<'a>> {
+    let own = |pattern: &Pattern| stratum.relations.binary_search(&pattern.relation).ok();
+    let is_empty = |step: &Step| matches!(step, Step::Join(p) if own(p).is_none() && tables[p.relation].is_empty());
+    let mut driven = Vec::new();
+    for clause in stratum.clauses.iter().filter(|clause| !clause.steps.iter().any(is_empty)) {
+        let head = own(&clause.head).expect("a clause is in its head's stratum");
+        let [first, second] = [0, 1].map(|step| joined(clause, step).and_then(own));
+        if first.is_some() || second.is_none() {
+            driven.push(Driven {
+                clause: Cow::Borrowed(clause),
+                head,
+                first,
+                second,
+                skip_recent: false,
+            });
+        }
+        if second.is_some() {
+            let mut swapped = clause.clone();
+            swapped.steps.swap(0, 1);
+            driven.push(Driven {
+                clause: Cow::Owned(swapped),
+                head,
+                first: second,
+                second: first,
+                skip_recent: true,
+            });
+        }
+    }
+    driven
+}
+
+impl Driven<'_> {
+    fn is_due(&self, round: usize, growing: &[Growing]) -> bool {
+        let has_rows = |r: usize| {
+            growing[r].has_stable_rows() || (!self.skip_recent && growing[r].recent_rows() > 0)
+        };
+        self.first.map_or(round == 0, |r| growing[r].recent_rows() > 0)
+            && self.second.is_none_or(has_rows)
+    }
+}
+
+/// The facts that a relation has before any rule runs, as a run for each shard.
+fn given(table: &Table, shards: usize) -> Vec<Vec<Vec<Term>>> {
+    let mut runs = vec![Vec::new(); shards];
+    if !table.is_empty() {
+        let index = table.sorted();
+        for row in index.rows.chunks_exact(index.width()) {
+            runs[shard_of(row[0], shards)].extend_from_slice(row);
+        }
+    }
+    runs.into_iter().map(|run| if run.is_empty() { Vec::new() } else { vec![run] }).collect()
+}
+
+struct Round<'a, 'b> {
+    plan: &'a Strata,
+    relations: Relations<'a, 'b>,
+    threads: usize,
+    shards: usize,
+}
+
+impl<'a> Round<'a, '_> {
+    /// Runs the clauses that are `due`, and says whether there was work for several threads.
+    fn run(
+        &self,
+        due: Vec<(&'a Driven, &OnceLock<Pipeline<'a>>)>,
+        found: &mut Found,
+    ) -> Result<bool> {
+        // Compiling builds indexes, so it waits until a clause first has rows to work on.
+        let compile = |(driven, cell): &(&'a Driven, &OnceLock<Pipeline<'a>>)| {
+            cell.get_or_init(|| Pipeline::new(&driven.clause, driven.skip_recent, self.relations));
+        };
+        each(
+            due.iter().filter(|(_, cell)| cell.get().is_none()).collect(),
+            self.threads > 1,
+            compile,
+        );
+
+        let mut work = Vec::new();
+        for (driven, cell) in due {
+            let pipeline = cell.get().expect("it was just compiled");
+            match &pipeline.scan.source {
+                Source::Finished(index) => {
+                    let key: Vec<Term> =
+                        pipeline.scan.key.iter().map(|&r| pipeline.registers[r]).collect();
+                    work.push((driven, pipeline, index.find(&key, &mut Seeker::default())));
+                }
+                Source::Growing { relation, order, .. } => {
+                    let shards = &self.relations.growing[*relation].shards[*order];
+                    work.extend(
+                        shards.iter().map(|shard| (driven, pipeline, shard.recent.as_slice())),
+                    );
+                }
+            }
+        }
+        let rows: usize =
+            work.iter().map(|(_, pipeline, rows)| rows.len() / pipeline.scan.width).sum();
+        let parallel = self.threads > 1 && rows >= PARALLEL_ROWS;
+        let piece = if parallel { rows.div_ceil(4 * self.threads) } else { rows.max(1) };
+        let pieces = work.into_iter().flat_map(|(driven, pipeline, rows)| {
+            rows.chunks(piece * pipeline.scan.width).map(move |rows| (driven, pipeline, rows))
+        });
+        let outputs = each(pieces.collect(), parallel, |(driven, pipeline, rows)| {
+            (
+                driven,
+                task::run(pipeline, rows, self.relations.growing, self.shards, &self.plan.terms),
+            )
+        });
+        for (driven, output) in outputs {
+            let output = output.map_err(|cause| driven.clause.span.error(cause))?;
+            found[driven.head].iter_mut().zip(output).for_each(|(found, runs)| found.extend(runs));
+        }
+        Ok(parallel)
+    }
+}

@@ -1,0 +1,200 @@
+//! Runs a pipeline on one piece of its driving rows.
+
+use smallvec::SmallVec;
+
+use super::growing::{Growing, shard_of};
+use super::pipeline::{Lookup, Operation, Pipeline, Source};
+use crate::datalog::clause::Latest;
+use crate::datalog::evaluate::Evaluator;
+use crate::datalog::functions::Outcome;
+use crate::datalog::store::{Seeker, runs};
+use crate::datalog::{Table, Term, Terms};
+
+/// Output is sorted in pieces of this many terms: they fit the cache, and repeats go early.
+const PIECE: usize = 1 << 17;
+
+struct Task<'a> {
+    pipeline: &'a Pipeline<'a>,
+    terms: &'a Terms,
+    evaluator: Evaluator,
+    registers: Vec<Term>,
+    /// For each operation and each shard that it reads, the runs and a place in each.
+    places: Vec<SmallVec<[Vec<Place<'a>>; 2]>>,
+    /// For each shard of the head: the rows not yet sorted, and the runs.
+    output: Vec<(Vec<Term>, Vec<Vec<Term>>)>,
+}
+
+type Place<'a> = (&'a [Term], Seeker);
+type Key = SmallVec<[Term; 8]>;
+
+/// The head's rows, as runs for each of its `shards`.
+pub fn run(
+    pipeline: &Pipeline,
+    rows: &[Term],
+    growing: &[Growing],
+    shards: usize,
+    terms: &Terms,
+) -> Outcome<Vec<Vec<Vec<Term>>>> {
+    let mut task = Task {
+        pipeline,
+        terms,
+        evaluator: Evaluator::new(terms),
+        registers: pipeline.registers.clone(),
+        places: pipeline.operations.iter().map(|operation| places(operation, growing)).collect(),
+        output: vec![Default::default(); shards],
+    };
+    task.each_row(&pipeline.scan, rows, 0)?;
+    let width = pipeline.head.len();
+    let finish = |(rows, mut sorted): (Vec<Term>, Vec<Vec<Term>>)| {
+        sorted.extend((!rows.is_empty()).then(|| runs::sort(rows, width)));
+        sorted
+    };
+    Ok(task.output.into_iter().map(finish).collect())
+}
+
+fn places<'a>(operation: &Operation, growing: &'a [Growing]) -> SmallVec<[Vec<Place<'a>>; 2]> {
+    let (Operation::Join(lookup) | Operation::Exists(lookup, _)) = operation else {
+        return SmallVec::new();
+    };
+    let Source::Growing { relation, order, with_recent } = lookup.source else {
+        return smallvec::smallvec![vec![Place::default()]];
+    };
+    let shards = growing[relation].shards[order].iter().map(|shard| {
+        let runs = shard.stable.iter().chain(with_recent.then_some(&shard.recent));
+        runs.filter(|run| !run.is_empty()).map(|run| (run.as_slice(), Seeker::default())).collect()
+    });
+    // With no key there is nothing to pick a shard by.
+    if lookup.key.is_empty() {
+        smallvec::smallvec![shards.collect::<Vec<Vec<_>>>().concat()]
+    } else {
+        shards.collect()
+    }
+}
+
+impl<'a> Task<'a> {
+    /// Runs the operations from `next` on, and then adds the head.
+    #[inline(always)]
+    fn go_on(&mut self, next: usize) -> Outcome<()> {
+        if next < self.pipeline.operations.len() {
+            return self.operate(next);
+        }
+        self.emit();
+        Ok(())
+    }
+
+    fn operate(&mut self, from: usize) -> Outcome<()> {
+        for (at, operation) in self.pipeline.operations.iter().enumerate().skip(from) {
+            match operation {
+                Operation::Join(lookup) => {
+                    let visit =
+                        |task: &mut Self, rows| task.each_row(lookup, rows, at + 1).map(|()| false);
+                    return self.any_match(at, lookup, visit).map(drop);
+                }
+                Operation::Exists(lookup, wanted) => {
+                    let visit = |task: &mut Self, rows: &[Term]| {
+                        Ok(lookup.checks.is_empty()
+                            || rows.chunks_exact(lookup.width).any(|row| task.load(lookup, row)))
+                    };
+                    if self.any_match(at, lookup, visit)? != *wanted {
+                        return Ok(());
+                    }
+                }
+                Operation::Condition(condition) => {
+                    if !self.evaluator.holds(condition, &mut self.registers)? {
+                        return Ok(());
+                    }
+                }
+                Operation::Latest(latest, table) => return self.latest(latest, table, at + 1),
+            }
+        }
+        self.emit();
+        Ok(())
+    }
+
+    /// Visits each stretch of rows that have the lookup's key, until a visit gives true.
+    #[inline(always)]
+    fn any_match(
+        &mut self,
+        at: usize,
+        lookup: &'a Lookup,
+        mut visit: impl FnMut(&mut Self, &'a [Term]) -> Outcome<bool>,
+    ) -> Outcome<bool> {
+        let (mut short, long): ([Term; 8], Key);
+        let key: &[Term] = if lookup.key.len() <= 8 {
+            short = [Term::MISSING; 8];
+            short
+                .iter_mut()
+                .zip(&lookup.key)
+                .for_each(|(term, &register)| *term = self.registers[register]);
+            &short[..lookup.key.len()]
+        } else {
+            long = lookup.key.iter().map(|&register| self.registers[register]).collect();
+            &long
+        };
+        if let Source::Finished(index) = &lookup.source {
+            let rows = index.find(key, &mut self.places[at][0][0].1);
+            return Ok(!rows.is_empty() && visit(self, rows)?);
+        }
+        let shard = key.first().map_or(0, |first| shard_of(*first, self.places[at].len()));
+        for place in 0..self.places[at][shard].len() {
+            let (run, seeker) = &mut self.places[at][shard][place];
+            let rows = seeker.find(run, lookup.width, key);
+            if !rows.is_empty() && visit(self, rows)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    #[inline(always)]
+    fn each_row(&mut self, lookup: &Lookup, mut rows: &[Term], next: usize) -> Outcome<()> {
+        while let Some((row, rest)) = rows.split_at_checked(lookup.width) {
+            rows = rest;
+            if self.load(lookup, row) {
+                self.go_on(next)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn load(&mut self, lookup: &Lookup, row: &[Term]) -> bool {
+        for &(position, register) in &lookup.binds {
+            self.registers[register] = row[position];
+        }
+        lookup.checks.iter().all(|&(position, register)| row[position] == self.registers[register])
+    }
+
+    #[inline(always)]
+    fn emit(&mut self) {
+        let head = &self.pipeline.head;
+        let shard = shard_of(self.registers[head[0]], self.output.len());
+        let (rows, sorted) = &mut self.output[shard];
+        rows.extend(head.iter().map(|&register| self.registers[register]));
+        if rows.len() >= PIECE {
+            let piece = std::mem::replace(rows, Vec::with_capacity(rows.len()));
+            runs::stack(sorted, runs::sort(piece, head.len()), head.len());
+        }
+    }
+
+    #[inline(never)]
+    fn latest(&mut self, latest: &Latest, table: &Table, next: usize) -> Outcome<()> {
+        let (rows, width) = (table.by_value(self.terms), table.arity());
+        let key: Key =
+            latest.candidates.variables().take(latest.keys).map(|v| self.registers[v]).collect();
+        let order = |row: usize| self.terms.compare_rows(&rows[row * width..][..latest.keys], &key);
+        let start = runs::gallop(0, rows.len() / width, |row| order(row).is_lt());
+        let end = runs::gallop(start, rows.len() / width, |row| order(row).is_eq());
+        let candidate = |row: usize| &rows[(start + row) * width..][latest.keys..width];
+        let picked = self.evaluator.pick(latest, &mut self.registers, end - start, candidate)?;
+        for (position, row) in picked.into_iter().enumerate() {
+            latest.bind(row, position, &mut self.registers);
+            // The filters may define variables too.
+            for filter in &latest.filters {
+                self.evaluator.holds(filter, &mut self.registers)?;
+            }
+            self.go_on(next)?;
+        }
+        Ok(())
+    }
+}

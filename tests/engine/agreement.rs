@@ -1,0 +1,174 @@
+//! Batch, live, worlds and the naive evaluator all give the same facts.
+
+use std::collections::BTreeSet;
+
+use rand::prelude::*;
+use rand_chacha::ChaCha8Rng;
+use surnia::datalog::{Changes, Engine, Facts, Live, Program, Term, Terms, Worlds};
+
+use crate::random::{Model, Random};
+use crate::{naive, plan};
+
+/// The facts of `model`, each after the columns `worlds`.
+fn facts(model: &Model, worlds: &[usize]) -> Facts {
+    let mut facts = Facts::default();
+    for (relation, row) in model {
+        let row = worlds.iter().copied().chain(row.iter().map(|x| *x as usize));
+        facts.insert(&format!("r{relation}"), &Vec::from_iter(row.map(Term::index)));
+    }
+    facts
+}
+
+/// The facts of one world, or with no `worlds` of the base.
+fn model(facts: &Facts, worlds: &[usize]) -> Model {
+    let suffix = if worlds.is_empty() { String::new() } else { format!("@{}", worlds.len()) };
+    let prefix = Vec::from_iter(worlds.iter().copied().map(Term::index));
+    let of_relation = |relation| {
+        let values = |row: &[Term]| {
+            row[worlds.len()..].iter().map(|t| t.as_index().unwrap() as i64).collect()
+        };
+        Vec::from_iter(
+            facts
+                .with_prefix(&format!("r{relation}{suffix}"), &prefix)
+                .map(|row| (relation, values(row))),
+        )
+    };
+    (0..8).flat_map(of_relation).collect()
+}
+
+#[test]
+fn batch_and_live_after_changes_equal_the_naive_evaluator() {
+    let mut derived = 0;
+    for seed in 0..160 {
+        let mut random = Random::new(seed, false);
+        let plan = plan(&random.to_string()).unwrap_or_else(|error| panic!("{error}\n{random}"));
+        let mut live = Live::start(&plan);
+        let (mut given, mut outputs) = (Model::new(), Facts::default());
+        for commit in 0..5 {
+            let added = &random.facts(0, if commit == 0 { 14 } else { 4 }) - &given;
+            let removed: Model =
+                given.iter().cloned().choose_multiple(&mut random.rng, 3).into_iter().collect();
+            given = &(&given | &added) - &removed;
+            let changes = live.commit(&facts(&added, &[]), &facts(&removed, &[])).unwrap();
+
+            let expected = naive::evaluate(&random, &given);
+            let batch = plan.run(&facts(&given, &[]), Engine::Batch).unwrap();
+            assert_eq!(model(&batch, &[]), expected, "batch, seed {seed}\n{random}{given:?}");
+            assert_eq!(changes, Changes::between(&outputs, &batch), "live, seed {seed}\n{random}");
+            derived += expected.len() - given.len();
+            outputs = batch;
+        }
+    }
+    assert!(derived > 5_000, "the programs derive too little to tell: {derived}");
+}
+
+#[test]
+fn a_world_equals_a_separate_run_and_holds_only_what_its_parent_lacks() {
+    let mut in_worlds = 0;
+    for seed in 0..120 {
+        let mut random = Random::new(seed, true);
+        let program = Program::parse("test.dl", &random.to_string()).unwrap();
+        let worlds = Worlds::new(&program, &Terms::new(), &[&["r1", "r2"], &["r2"]]).unwrap();
+        let engine = if seed % 6 == 0 { Engine::Live } else { Engine::Batch };
+
+        // Siblings, and cousins with the same number, must not see each other.
+        let paths: [&[usize]; 7] = [&[], &[0], &[1], &[0, 0], &[0, 1], &[1, 0], &[1, 1]];
+        let additions =
+            paths.map(|path| random.facts(path.len(), if path.is_empty() { 9 } else { 3 }));
+        let mut closed = Facts::default();
+        let mut all_inputs = Facts::default();
+        for level in 0..3 {
+            let mut added = Facts::default();
+            for (path, addition) in paths.iter().zip(&additions).filter(|(p, _)| p.len() == level) {
+                added.merge(&facts(addition, path));
+            }
+            closed = worlds.close(level, &closed, &added, engine).unwrap();
+            all_inputs.merge(&Worlds::as_inputs(level, &added));
+        }
+        let at_once = worlds.plan_through(2).run(&all_inputs, engine).unwrap();
+
+        let separate = |path: &[usize]| {
+            let inherited = paths.iter().zip(&additions).filter(|(p, _)| path.starts_with(p));
+            naive::evaluate(
+                &random,
+                &inherited.flat_map(|(_, addition)| addition.clone()).collect(),
+            )
+        };
+        for path in paths {
+            let parent = path.split_last().map_or(Model::new(), |(_, parent)| separate(parent));
+            let expected = &separate(path) - &parent;
+            assert_eq!(model(&closed, path), expected, "seed {seed}, world {path:?}\n{random}");
+            assert_eq!(model(&at_once, path), expected, "seed {seed}, world {path:?}\n{random}");
+            in_worlds += if path.is_empty() { 0 } else { expected.len() };
+        }
+    }
+    assert!(in_worlds > 2_000, "the worlds add too little to tell: {in_worlds}");
+}
+
+/// Large enough for threads, shards, several runs and hashed lookups.
+#[test]
+fn a_large_closure_equals_graph_search() {
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let edges = Vec::from_iter((0..1100).map(|_| [0, 1].map(|_| rng.random_range(0..900))));
+    let mut expected = BTreeSet::new();
+    let mut open = edges.clone();
+    while let Some([from, to]) = open.pop() {
+        if expected.insert([from, to]) {
+            open.extend(edges.iter().filter(|edge| edge[0] == to).map(|edge| [from, edge[1]]));
+        }
+    }
+    let mut input = Facts::default();
+    edges.iter().for_each(|edge| input.insert("edge", &edge.map(Term::index)));
+    let wide = "x, y, x, y, x, y, x, y, x, y";
+    let wide_columns = Vec::from_iter((0..10).map(|column| format!("c{column}: any"))).join(", ");
+    for step in [
+        "path(x, z) :- path(x, y), edge(y, z).".to_owned(),
+        "path(x, z) :- edge(x, y), path(y, z).".to_owned(),
+        "path(x, z) :- path(x, y), step(y, z). step(y, z) :- path(y, z), edge(y, z).".to_owned(),
+        format!("wide({wide}) :- path(x, y). path(x, z) :- wide({wide}), edge(y, z)."),
+    ] {
+        let declarations =
+            format!(".decl edge, path, step(x: any, y: any) .decl wide({wide_columns})");
+        let plan = plan(&format!(
+            "{declarations} .input edge .output path path(x, y) :- edge(x, y). {step}"
+        ));
+        let paths = plan.unwrap().run(&input, Engine::Batch).unwrap();
+        let found = paths.rows("path").map(|row| [0, 1].map(|at| row[at].as_index().unwrap()));
+        assert!(found.eq(expected.iter().copied()), "{step}");
+    }
+    assert!(expected.len() > 30_000);
+}
+
+#[test]
+fn latest_equals_sorting_each_group() {
+    let plan = plan(
+        ".decl event(key: number, at: number, id: number) .decl ask(key: number, now: number)
+         .decl got(key: number, now: number, rank: number, id: number)
+         .input event, ask .output got
+         got(k, t, r, id) :- ask(k, t), r = latest 2 by (at, id) : { event(k, at, id), at < t, id != t, at >= t - 6 }.",
+    )
+    .unwrap();
+    let mut rng = ChaCha8Rng::seed_from_u64(2);
+    let mut live = Live::start(&plan);
+    let (mut before, mut outputs) = (Facts::default(), Facts::default());
+    for _ in 0..20 {
+        // Negative times sort after positive ones as terms, but not as values.
+        let mut row =
+            |_| [rng.random_range(0..3), rng.random_range(-10..10), rng.random_range(0..5)];
+        let [events, asks] = [25, 8].map(|count| BTreeSet::from_iter((0..count).map(&mut row)));
+        let (mut input, mut expected) = (Facts::default(), Facts::default());
+        let term = |n: i64| plan.terms().integer(n);
+        events.iter().for_each(|event| input.insert("event", &event.map(term)));
+        for [key, now] in BTreeSet::from_iter(asks.iter().map(|ask| [ask[0], ask[1]])) {
+            input.insert("ask", &[key, now].map(term));
+            let fits = |e: &&[i64; 3]| e[0] == key && (now - 6..now).contains(&e[1]) && e[2] != now;
+            for (rank, event) in (1..=2).zip(events.iter().rev().filter(fits)) {
+                expected.insert("got", &[key, now, rank, event[2]].map(term));
+            }
+        }
+        assert_eq!(plan.run(&input, Engine::Batch).unwrap(), expected);
+        outputs.apply(&live.commit(&input, &before).unwrap());
+        assert_eq!(outputs, expected);
+        before = input;
+    }
+}
