@@ -127,7 +127,7 @@ fn findings(f: &mut Formatter, listed: &[Finding], count: Count, noun: &str) -> 
         match standing {
             (true, _) => group.try_for_each(|one| bullet(f, words::confirmed_finding(one)))?,
             (false, false) => {
-                paragraph(f, "Differences that are real, though their cause is unconfirmed:")?;
+                paragraph(f, "Groups that differ, for reasons that are unconfirmed:")?;
                 group.try_for_each(|one| bullet(f, words::key_difference(one)))?;
             }
             (false, true) => {

@@ -5,7 +5,7 @@ use std::fmt::{self, Formatter};
 use itertools::Itertools;
 
 use crate::transfer::evidence::{
-    Correlation, Factor, Finding, Origin, Part, Rate, Reading, Settings, Test,
+    Correlation, Factor, Finding, KeyCheck, Origin, Part, Rate, Reading, Settings, Test,
 };
 
 const WIDTH: usize = 100;
@@ -162,16 +162,23 @@ pub fn confirmed_finding(found: &Finding) -> String {
 
 /// Evidence that passed the test over domains, but not the one over a key's values.
 pub fn key_difference(found: &Finding) -> String {
-    let failed = found.keys.iter().filter(|check| !check.passed);
-    let groups = failed.map(|check| format!("{} is {}", check.key, some_of(&check.values)));
-    let difference = format!(
-        "The domains where {} differ from the rest: transfer works {} among those with {} {}. But \
-         another fact about them could explain that as well.",
-        groups.format(", and where "),
-        better(&found.correlation),
-        facts(&found.phrases),
-        numbers(&found.correlation),
-    );
+    let failed = || found.keys.iter().filter(|check| !check.passed);
+    let evidence = format!("{} {}", facts(&found.phrases), numbers(&found.correlation));
+    let difference = match failed().find(|check| check.whole) {
+        Some(KeyCheck { key, values, .. }) => format!(
+            "The domains where {key} is {} differ from the rest: transfer among them works {}. \
+             They share {evidence}, but another fact about them could explain it as well.",
+            some_of(values),
+            better(&found.correlation),
+        ),
+        None => format!(
+            "The {} domains with {evidence} differ from the rest: transfer among them works {}. \
+             But meaningless facts about {} do as well in such a combination.",
+            found.domains.len(),
+            better(&found.correlation),
+            failed().map(|check| &check.key).format(" or "),
+        ),
+    };
     [Some(difference), alike(found)].iter().flatten().join("\n")
 }
 

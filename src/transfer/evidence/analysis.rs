@@ -188,7 +188,9 @@ impl<'a> Analysis<'a> {
                         null.get_or_init(|| clusters.strongest(table, chance, settings, family()));
                     let p = null.p(tested.strength);
                     let (key, values) = (clusters.key.into(), clusters.names(&split.determined));
-                    tested.keys.push(KeyCheck { key, values, p, passed: p <= settings.alpha });
+                    let (whole, passed) =
+                        (split.determined == tested.candidate.set, p <= settings.alpha);
+                    tested.keys.push(KeyCheck { key, values, whole, p, passed });
                 }
             }
         }

@@ -147,6 +147,8 @@ pub struct KeyCheck {
     pub key: String,
     /// The key's values that the evidence selects.
     pub values: Vec<String>,
+    /// Whether the evidence holds in every domain with those values, or only in some.
+    pub whole: bool,
     /// From permuting the key's values, allowing for all such evidence of its kind.
     pub p: f64,
     pub passed: bool,
