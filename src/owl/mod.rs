@@ -1,1 +1,21 @@
 //! Ontologies: axioms, readers, writers, the normal form, and the account of what was left out.
+
+mod datatype;
+pub mod iri;
+mod left_out;
+mod literal;
+mod normal;
+mod ontology;
+mod read;
+mod syntax;
+mod vocabulary;
+mod write;
+
+pub use iri::{Prefixes, local_name};
+pub use left_out::LeftOut;
+pub use literal::{literal, plain_literal};
+pub use ontology::{Ontology, Stated};
+pub use read::read_triples;
+pub use syntax::{Arguments, Axiom, Kind, Sort, class_iri, class_term, expression};
+pub use vocabulary::{Entity, Vocabulary};
+pub use write::Writer;

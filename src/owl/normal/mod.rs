@@ -1,0 +1,68 @@
+//! The normal form: from one axiom to the input facts of `rules/el.dl`, which says what each means.
+//!
+//! The facts depend on nothing but the axiom, so a live run can add and withdraw axioms one by
+//! one. An expression that the rules cannot take apart stays in them as if it were a class name.
+//! That is sound, and keeps the rest of its axiom in force.
+
+mod axioms;
+mod classes;
+
+use super::iri;
+use super::syntax::{Axiom, Kind, class_term};
+use crate::datalog::{Facts, Term, Terms};
+
+/// Turns axioms into facts.
+pub(super) struct Normaliser<'a> {
+    terms: &'a Terms,
+    pub facts: Facts,
+    /// The first construct of the current axiom that was not used in full.
+    left_out: Option<&'static str>,
+    thing: Term,
+    nothing: Term,
+    top_role: Term,
+    top_attribute: Term,
+}
+
+impl<'a> Normaliser<'a> {
+    pub fn new(terms: &'a Terms) -> Self {
+        let mut normaliser = Normaliser {
+            terms,
+            facts: Facts::default(),
+            left_out: None,
+            thing: class_term(terms, terms.iri(iri::THING)),
+            nothing: class_term(terms, terms.iri(iri::NOTHING)),
+            top_role: terms.iri(iri::TOP_OBJECT_PROPERTY),
+            top_attribute: terms.iri(iri::TOP_DATA_PROPERTY),
+        };
+        normaliser.fact("top", &[normaliser.thing]);
+        normaliser.fact("bottom", &[normaliser.nothing]);
+        normaliser
+    }
+
+    /// Adds the facts of `axiom`, and names the construct that was left out, if any was.
+    pub fn add(&mut self, axiom: &Axiom) -> Option<&'static str> {
+        self.axiom(axiom.kind, &axiom.arguments);
+        self.left_out.take()
+    }
+
+    fn fact(&mut self, relation: &str, row: &[Term]) {
+        self.facts.insert(relation, row);
+    }
+
+    fn leave_out(&mut self, construct: &'static str) {
+        self.left_out.get_or_insert(construct);
+    }
+
+    fn build(&self, kind: Kind, arguments: &[Term]) -> Term {
+        kind.of(self.terms, arguments)
+    }
+}
+
+impl Axiom {
+    /// The axiom's facts, and the construct that was left out of them, if any was.
+    pub fn facts(&self, terms: &Terms) -> (Facts, Option<&'static str>) {
+        let mut normaliser = Normaliser::new(terms);
+        let left_out = normaliser.add(self);
+        (normaliser.facts, left_out)
+    }
+}

@@ -1,0 +1,141 @@
+//! An ontology: the axioms of some files and of what they import.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+
+use super::normal::Normaliser;
+use super::read::{self, Document};
+use super::{Axiom, LeftOut, Prefixes, Vocabulary};
+use crate::datalog::{Facts, Term, Terms};
+use crate::error::{Place, Result};
+
+/// An axiom where it was written. [`Ontology::place`] says where that is.
+#[derive(Clone, Debug)]
+pub struct Stated {
+    pub axiom: Axiom,
+    pub(super) file: u32,
+    /// 0 if the syntax has no line for an axiom.
+    pub(super) line: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Ontology {
+    terms: Terms,
+    files: Vec<PathBuf>,
+    axioms: Vec<Stated>,
+    labels: Vec<(Term, Term)>,
+    prefixes: Prefixes,
+    facts: Facts,
+    left_out: LeftOut,
+    vocabulary: OnceLock<Vocabulary>,
+}
+
+impl Ontology {
+    /// Reads files in any syntax, gzipped or not, with the local files that they import.
+    pub fn load(paths: &[impl AsRef<Path>], terms: &Terms) -> Result<Self> {
+        Ontology::load_beside(paths, terms, None)
+    }
+
+    /// As [`Ontology::load`], for files that may use the declarations and prefixes of `known`.
+    pub fn load_beside(
+        paths: &[impl AsRef<Path>],
+        terms: &Terms,
+        known: Option<&Vocabulary>,
+    ) -> Result<Self> {
+        let paths = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+        Ok(Ontology::new(terms, read::files(paths, terms, known)?))
+    }
+
+    /// Reads a text in any syntax. `name` stands for its file in messages.
+    pub fn parse(name: &str, text: &str, terms: &Terms) -> Result<Self> {
+        Ok(Ontology::new(terms, read::text(Path::new(name), text, terms)?))
+    }
+
+    fn new(terms: &Terms, documents: Vec<Document>) -> Self {
+        let mut ontology = Ontology {
+            terms: terms.clone(),
+            files: documents.iter().map(|document| document.path.clone()).collect(),
+            axioms: Vec::new(),
+            labels: Vec::new(),
+            prefixes: Prefixes::new(),
+            facts: Normaliser::new(terms).facts,
+            left_out: LeftOut::default(),
+            vocabulary: OnceLock::new(),
+        };
+        for (file, mut document) in (0..).zip(documents) {
+            document.axioms.iter_mut().for_each(|stated| stated.file = file);
+            if ontology.axioms.is_empty() {
+                std::mem::swap(&mut ontology.axioms, &mut document.axioms);
+            }
+            ontology.axioms.extend(document.axioms);
+            ontology.labels.extend(document.labels);
+            for (prefix, namespace) in document.prefixes {
+                ontology.prefixes.entry(prefix).or_insert(namespace);
+            }
+            for (cause, example, line) in document.unread {
+                let place = place(&ontology.files[file as usize], line);
+                ontology.left_out.add(cause, || (example, Some(place)));
+            }
+        }
+        ontology.normalise();
+        ontology
+    }
+
+    fn normalise(&mut self) {
+        let share = self.axioms.len().div_ceil(rayon::current_num_threads()).max(1 << 12);
+        let normalise = |axioms| {
+            let mut normaliser = Normaliser::new(&self.terms);
+            let partial = <[Stated]>::iter(axioms)
+                .filter_map(|stated| Some((normaliser.add(&stated.axiom)?, stated)))
+                .collect::<Vec<_>>();
+            (normaliser.facts, partial)
+        };
+        for (facts, partial) in self.axioms.par_chunks(share).map(normalise).collect::<Vec<_>>() {
+            self.facts.merge(&facts);
+            for (construct, Stated { axiom, file, line }) in partial {
+                let place = place(&self.files[*file as usize], *line);
+                self.left_out.add(construct, || (axiom.show(&self.terms, &self.prefixes), Some(place)));
+            }
+        }
+    }
+
+    pub fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
+    /// The logical axioms and the declarations, in the order of the files.
+    pub fn axioms(&self) -> &[Stated] {
+        &self.axioms
+    }
+
+    pub fn place(&self, stated: &Stated) -> Place {
+        place(&self.files[stated.file as usize], stated.line)
+    }
+
+    /// The input of `rules/el.dl`.
+    pub fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    pub fn left_out(&self) -> &LeftOut {
+        &self.left_out
+    }
+
+    /// Where two files give one prefix different meanings, the first file's holds.
+    pub fn prefixes(&self) -> &Prefixes {
+        &self.prefixes
+    }
+
+    pub fn vocabulary(&self) -> &Vocabulary {
+        self.vocabulary.get_or_init(|| {
+            let axioms = self.axioms.iter().map(|stated| &stated.axiom);
+            Vocabulary::new(&self.terms, axioms, &self.labels, self.prefixes.clone())
+        })
+    }
+}
+
+fn place(file: &Path, line: u32) -> Place {
+    if line == 0 { Place::file(file) } else { Place::line(file, line as usize) }
+}
