@@ -188,7 +188,8 @@ impl Range {
             }
             (Range::Value(value), Range::Datatype(datatype))
             | (Range::Datatype(datatype), Range::Value(value)) => {
-                let inside = |own: Datatype| own.family == datatype.family && own.rank <= datatype.rank;
+                let inside =
+                    |own: Datatype| own.family == datatype.family && own.rank <= datatype.rank;
                 let fits = datatype.admits(terms.value(value))
                     || of_literal(terms, value).is_some_and(inside);
                 if fits { Range::Value(value) } else { Range::Empty }

@@ -33,7 +33,8 @@ impl LeftOut {
                     example.replace_range(cut.., "…");
                 }
                 let place = place.map(|place| place.to_string());
-                self.0.insert(position, Cause { cause: cause.to_owned(), count: 1, example, place });
+                self.0
+                    .insert(position, Cause { cause: cause.to_owned(), count: 1, example, place });
             }
         }
     }

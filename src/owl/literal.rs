@@ -59,7 +59,8 @@ fn value(terms: &Terms, text: &str, iri: &str) -> Option<Term> {
         return Some(terms.text(text));
     }
     let datatype = datatype::named(iri)?;
-    let canonical = |text: &str, iri: &str| Node::Literal.of(terms, terms.text(text), terms.iri(iri));
+    let canonical =
+        |text: &str, iri: &str| Node::Literal.of(terms, terms.text(text), terms.iri(iri));
     let trimmed = text.trim();
     Some(match datatype.family {
         Family::Number => {

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::normal::Normaliser;
 use super::read::{self, Document};
-use super::{Axiom, LeftOut, Prefixes, Vocabulary};
+use super::{Axiom, LeftOut, Prefixes, Vocabulary, Writer};
 use crate::datalog::{Facts, Term, Terms};
-use crate::error::{Place, Result};
+use crate::error::{Error, Place, Result};
 
 /// An axiom where it was written. [`Ontology::place`] says where that is.
 #[derive(Clone, Debug)]
@@ -29,23 +29,20 @@ pub struct Ontology {
     prefixes: Prefixes,
     facts: Facts,
     left_out: LeftOut,
+    unread: Option<(&'static str, String)>,
     vocabulary: OnceLock<Vocabulary>,
 }
 
 impl Ontology {
     /// Reads files in any syntax, gzipped or not, with the local files that they import.
     pub fn load(paths: &[impl AsRef<Path>], terms: &Terms) -> Result<Self> {
-        Ontology::load_beside(paths, terms, None)
+        Ok(Ontology::new(terms, read::files(paths, terms, None)?))
     }
 
     /// As [`Ontology::load`], for files that may use the declarations and prefixes of `known`.
-    pub fn load_beside(
-        paths: &[impl AsRef<Path>],
-        terms: &Terms,
-        known: Option<&Vocabulary>,
-    ) -> Result<Self> {
-        let paths = paths.iter().map(|path| path.as_ref().to_owned()).collect();
-        Ok(Ontology::new(terms, read::files(paths, terms, known)?))
+    pub fn load_beside(paths: &[impl AsRef<Path>], known: &Ontology) -> Result<Self> {
+        let documents = read::files(paths, &known.terms, Some(known.vocabulary()))?;
+        Ok(Ontology::new(&known.terms, documents))
     }
 
     /// Reads a text in any syntax. `name` stands for its file in messages.
@@ -62,6 +59,7 @@ impl Ontology {
             prefixes: Prefixes::new(),
             facts: Normaliser::new(terms).facts,
             left_out: LeftOut::default(),
+            unread: None,
             vocabulary: OnceLock::new(),
         };
         for (file, mut document) in (0..).zip(documents) {
@@ -75,6 +73,7 @@ impl Ontology {
                 ontology.prefixes.entry(prefix).or_insert(namespace);
             }
             for (cause, example, line) in document.unread {
+                ontology.unread.get_or_insert_with(|| (cause, example.clone()));
                 let place = place(&ontology.files[file as usize], line);
                 ontology.left_out.add(cause, || (example, Some(place)));
             }
@@ -96,7 +95,8 @@ impl Ontology {
             self.facts.merge(&facts);
             for (construct, Stated { axiom, file, line }) in partial {
                 let place = place(&self.files[*file as usize], *line);
-                self.left_out.add(construct, || (axiom.show(&self.terms, &self.prefixes), Some(place)));
+                self.left_out
+                    .add(construct, || (axiom.show(&self.terms, &self.prefixes), Some(place)));
             }
         }
     }
@@ -126,6 +126,35 @@ impl Ontology {
     /// Where two files give one prefix different meanings, the first file's holds.
     pub fn prefixes(&self) -> &Prefixes {
         &self.prefixes
+    }
+
+    /// The cause and the text of the first thing in the files that became no axiom.
+    pub fn unread(&self) -> Option<&(&'static str, String)> {
+        self.unread.as_ref()
+    }
+
+    /// Reads one logical axiom in functional syntax, with this ontology's prefixes.
+    pub fn parse_axiom(&self, text: &str) -> Result<Axiom> {
+        Axiom::parse(text, &self.prefixes, &self.terms)?
+            .ok_or_else(|| Error::input("expected a logical axiom, not an annotation"))
+    }
+
+    /// A name or an expression in functional syntax.
+    pub fn show(&self, term: Term) -> String {
+        Writer { terms: &self.terms, name: &|name| self.abbreviate(name) }.term(term)
+    }
+
+    /// An axiom for people to read: in functional syntax, but with labels where there are any.
+    pub fn describe(&self, axiom: &Axiom) -> String {
+        let name = |name| match self.vocabulary().label(name) {
+            Some(label) => format!("'{}'", label.replace(char::is_control, " ")),
+            None => self.abbreviate(name),
+        };
+        Writer { terms: &self.terms, name: &name }.axiom(axiom)
+    }
+
+    fn abbreviate(&self, name: Term) -> String {
+        super::iri::abbreviate(&self.prefixes, &self.terms.show(name))
     }
 
     pub fn vocabulary(&self) -> &Vocabulary {

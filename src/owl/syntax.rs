@@ -193,7 +193,9 @@ impl Kind {
 
     /// Pairs each of the constructor's arguments with its sort.
     pub fn sorted(self, arguments: &[Term]) -> impl Iterator<Item = (Sort, Term)> {
-        (0..).map_while(move |position| self.signature().sort(position)).zip(arguments.iter().copied())
+        (0..)
+            .map_while(move |position| self.signature().sort(position))
+            .zip(arguments.iter().copied())
     }
 }
 

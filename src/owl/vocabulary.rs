@@ -60,7 +60,11 @@ impl Vocabulary {
         };
         for (text, entity, name) in named.sorted_by_key(|&(text, entity, _)| (text, entity as u8)) {
             vocabulary.entities[entity as usize].push(name);
-            vocabulary.by_local_name.entry(local_name(text).into()).or_default().push((entity, name));
+            vocabulary
+                .by_local_name
+                .entry(local_name(text).into())
+                .or_default()
+                .push((entity, name));
         }
         let preference = |label| {
             let (text, language) = text_and_language(terms, label)?;
@@ -106,7 +110,9 @@ impl Vocabulary {
             [] => Ok(None),
             [only] => Ok(Some(only)),
             ref rivals => {
-                let show = |&(kind, iri): &(Entity, Term)| format!("<{}> ({kind:?})", self.terms.show(iri));
+                let show = |&(kind, iri): &(Entity, Term)| {
+                    format!("<{}> ({kind:?})", self.terms.show(iri))
+                };
                 let rivals = rivals.iter().map(show).join(" or ");
                 Err(Error::input(format!("`{name}` is ambiguous: it could be {rivals}"))
                     .help("write it with a prefix, or as a full IRI"))

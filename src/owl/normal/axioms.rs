@@ -42,11 +42,14 @@ impl Normaliser<'_> {
                     self.axiom(inclusion, &[sub, sup]);
                 }
             }
-            (ObjectPropertyDomain | ObjectPropertyRange, &[role, class]) if role == self.top_role => {
+            (ObjectPropertyDomain | ObjectPropertyRange, &[role, class])
+                if role == self.top_role =>
+            {
                 self.subclass(self.thing, class);
             }
             (ObjectPropertyDomain | ObjectPropertyRange, &[role, class]) => {
-                let relation = if kind == ObjectPropertyDomain { "told_domain" } else { "told_range" };
+                let relation =
+                    if kind == ObjectPropertyDomain { "told_domain" } else { "told_range" };
                 let row = [self.role(role), self.on_right(class)];
                 self.fact(relation, &row);
             }
@@ -95,8 +98,15 @@ impl Normaliser<'_> {
                 let row = [subject, attribute, self.value(value)];
                 self.fact("has_value", &row);
             }
-            (NegativeObjectPropertyAssertion | NegativeDataPropertyAssertion, &[property, x, y]) => {
-                let has = if kind == NegativeDataPropertyAssertion { DataHasValue } else { ObjectHasValue };
+            (
+                NegativeObjectPropertyAssertion | NegativeDataPropertyAssertion,
+                &[property, x, y],
+            ) => {
+                let has = if kind == NegativeDataPropertyAssertion {
+                    DataHasValue
+                } else {
+                    ObjectHasValue
+                };
                 self.disjoint(&[self.build(ObjectOneOf, &[x]), self.build(has, &[property, y])]);
             }
             (SameIndividual, [first, others @ ..]) => {

@@ -52,7 +52,9 @@ impl Normaliser<'_> {
                 parts.iter().for_each(|&part| self.recognise(part, result));
             }
             (ObjectOneOf, individuals) => {
-                individuals.iter().for_each(|&individual| self.fact("listed", &[individual, result]));
+                individuals
+                    .iter()
+                    .for_each(|&individual| self.fact("listed", &[individual, result]));
             }
             (ObjectSomeValuesFrom, &[role, filler]) if role == self.top_role => {
                 self.recognise_anywhere(filler, result);
@@ -100,7 +102,12 @@ impl Normaliser<'_> {
                 let row = [subject, self.on_left(other), self.nothing];
                 self.fact("conjunction", &row);
             }
-            (ObjectOneOf, &[individual]) => self.fact("told_individual", &[subject, individual]),
+            (ObjectOneOf, &[individual]) => {
+                self.fact("told_individual", &[subject, individual]);
+                if subject == class {
+                    self.fact("listed", &[individual, class]);
+                }
+            }
             (ObjectSomeValuesFrom, &[role, filler]) => {
                 let role = if role == self.top_role { role } else { self.role(role) };
                 let witness = Node::Witness.of(self.terms, role, filler);
@@ -114,7 +121,7 @@ impl Normaliser<'_> {
             (DataSomeValuesFrom, &[attribute, range]) => match Range::reduce(self.terms, range) {
                 Ok(Range::Empty) => self.fact("told", &[subject, self.nothing]),
                 Ok(reduced) => {
-                    if matches!(reduced, Range::Datatype(Datatype { in_el: false, .. })) {
+                    if matches!(reduced, Range::Datatype(datatype) if !datatype.in_el) {
                         self.leave_out("an unnamed value in a data range outside OWL 2 EL");
                     }
                     let row = [subject, attribute, self.range(range, reduced)];
@@ -150,7 +157,9 @@ impl Normaliser<'_> {
                 let range = range.first().copied().unwrap_or_else(|| self.terms.iri(LITERAL));
                 (DataSomeValuesFrom, [*attribute, range])
             }
-            (ObjectHasSelf, &[role]) if role == self.top_role => return self.simplified(self.thing),
+            (ObjectHasSelf, &[role]) if role == self.top_role => {
+                return self.simplified(self.thing);
+            }
             _ => return (kind, arguments),
         };
         (kind, Arguments::from_slice(&simpler))

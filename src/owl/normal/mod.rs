@@ -45,6 +45,19 @@ impl<'a> Normaliser<'a> {
         self.left_out.take()
     }
 
+    /// Adds what it takes to derive that the context `subject` has `class`, if it does.
+    pub fn ask(&mut self, subject: Term, class: Term) -> Option<&'static str> {
+        if super::statement::is_individual(self.terms, subject) {
+            self.fact("declared", &[subject]);
+        } else {
+            self.on_right(subject);
+            self.fact("asked", &[subject]);
+        }
+        self.on_left(class);
+        self.fact("wanted", &[class]);
+        self.left_out.take()
+    }
+
     fn fact(&mut self, relation: &str, row: &[Term]) {
         self.facts.insert(relation, row);
     }
@@ -65,4 +78,13 @@ impl Axiom {
         let left_out = normaliser.add(self);
         (normaliser.facts, left_out)
     }
+}
+
+/// The input of `rules/el.dl` for an ontology of just these axioms.
+pub fn facts_of<'a>(axioms: impl IntoIterator<Item = &'a Axiom>, terms: &Terms) -> Facts {
+    let mut normaliser = Normaliser::new(terms);
+    for axiom in axioms {
+        normaliser.add(axiom);
+    }
+    normaliser.facts
 }

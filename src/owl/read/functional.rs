@@ -1,6 +1,6 @@
 //! The functional-style syntax.
 
-use memchr::{memchr, memchr2, memchr3, memchr_iter};
+use memchr::{memchr, memchr_iter, memchr2, memchr3};
 use rayon::prelude::*;
 
 use super::{Document, MAX_DEPTH, too_deep};
@@ -220,12 +220,15 @@ impl<'a> Parser<'a> {
         let kind = match sort {
             Sort::Literal => return self.literal(),
             Sort::Count => {
-                let count = self.word().parse::<u32>().or_else(|_| self.fail("expected a count"))?;
+                let count =
+                    self.word().parse::<u32>().or_else(|_| self.fail("expected a count"))?;
                 return Ok(self.terms.integer(count.into()));
             }
             Sort::Roles => Kind::Roles,
             Sort::Attributes => Kind::Attributes,
-            Sort::Individual if self.peek() == Some(b'_') && self.text[self.at..].starts_with("_:") => {
+            Sort::Individual
+                if self.peek() == Some(b'_') && self.text[self.at..].starts_with("_:") =>
+            {
                 let label = self.terms.text(&self.word()[2..]);
                 return Ok(Node::Blank.of(self.terms, label, self.scope));
             }
@@ -235,7 +238,8 @@ impl<'a> Parser<'a> {
                 let start = self.at;
                 let name = self.word();
                 Kind::from_name(name).filter(|kind| kind.fits(sort)).ok_or_else(|| {
-                    let found = if name.is_empty() { String::new() } else { format!(", not `{name}`") };
+                    let found =
+                        if name.is_empty() { String::new() } else { format!(", not `{name}`") };
                     (Error::input(format!("expected {}{found}", sort.describe())), start)
                 })?
             }
@@ -287,7 +291,8 @@ impl<'a> Parser<'a> {
     fn literal(&mut self) -> Parsed<Term> {
         let mut text = std::borrow::Cow::from(self.quoted()?);
         if text.contains('\\') {
-            let unescaped: Vec<_> = text.split(r"\\").map(|part| part.replace("\\\"", "\"")).collect();
+            let unescaped: Vec<_> =
+                text.split(r"\\").map(|part| part.replace("\\\"", "\"")).collect();
             text = unescaped.join("\\").into();
         }
         Ok(match self.peek() {
@@ -342,7 +347,8 @@ impl<'a> Parser<'a> {
                 b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
                 b'#' => {
                     let rest = &bytes[self.at..];
-                    self.at += memchr(b'\n', rest).or_else(|| memchr(b'\r', rest)).unwrap_or(rest.len());
+                    self.at +=
+                        memchr(b'\n', rest).or_else(|| memchr(b'\r', rest)).unwrap_or(rest.len());
                 }
                 byte => return Some(byte),
             }
@@ -353,7 +359,7 @@ impl<'a> Parser<'a> {
     fn word(&mut self) -> &'a str {
         self.peek();
         let rest = &self.text[self.at..];
-        let ends = |byte| matches!(byte, ..=b' ' | b'(' | b')' | b'<' | b'>' | b'=' | b'"' | b'^');
+        let ends = |byte| matches!(byte, 0..=b' ' | b'(' | b')' | b'<' | b'>' | b'=' | b'"' | b'^');
         let length = rest.bytes().position(ends).unwrap_or(rest.len());
         self.at += length;
         &rest[..length]

@@ -18,7 +18,7 @@ use crate::files;
 pub use triples::read_triples;
 
 /// How deeply expressions may nest.
-const MAX_DEPTH: usize = 1000;
+pub const MAX_DEPTH: usize = 1000;
 
 fn too_deep() -> Error {
     Error::input(format!("expressions nest deeper than the limit of {MAX_DEPTH}"))
@@ -78,13 +78,21 @@ impl Syntax {
         }
         let after = start.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "-_".contains(c));
         let word = &start[..start.len() - after.len()];
-        let tag = start.strip_prefix('<').and_then(|rest| rest.split(['>', ' ', '\t', '\r', '\n']).next());
+        let tag = start
+            .strip_prefix('<')
+            .and_then(|rest| rest.split(['>', ' ', '\t', '\r', '\n']).next());
         Ok(match (word, tag) {
             _ if start.is_empty() => return Err("the file is empty"),
-            (_, Some(tag)) if tag.starts_with(['?', '!']) || tag.ends_with("RDF") || tag.ends_with("Ontology") => {
+            (_, Some(tag))
+                if tag.starts_with(['?', '!'])
+                    || tag.ends_with("RDF")
+                    || tag.ends_with("Ontology") =>
+            {
                 let spaced = start[1 + tag.len()..].starts_with(char::is_whitespace);
                 match xml::root(start).as_deref() {
-                    _ if !spaced && !tag.starts_with(['?', '!']) && tag.contains('/') => Syntax::Turtle,
+                    _ if !spaced && !tag.starts_with(['?', '!']) && tag.contains('/') => {
+                        Syntax::Turtle
+                    }
                     Some("Ontology") => Syntax::OwlXml,
                     Some("html") => return Err("this is a web page, not an ontology"),
                     _ => Syntax::RdfXml,
@@ -93,8 +101,16 @@ impl Syntax {
             ("Prefix" | "Ontology", _) if after.starts_with(':') => {
                 return Err("Manchester syntax is not read: save the ontology in another syntax");
             }
-            ("", _) if start.starts_with('{') => return Err("JSON-LD is not read: save it as Turtle"),
-            ("", _) if ["[Term]", "[Typedef]", "[Instance]"].iter().any(|frame| start.starts_with(frame)) => Syntax::Obo,
+            ("", _) if start.starts_with('{') => {
+                return Err("JSON-LD is not read: save it as Turtle");
+            }
+            ("", _)
+                if ["[Term]", "[Typedef]", "[Instance]"]
+                    .iter()
+                    .any(|frame| start.starts_with(frame)) =>
+            {
+                Syntax::Obo
+            }
             ("" | "_", _) => Syntax::Turtle,
             _ if after.starts_with(':') => Syntax::Obo,
             _ if after.trim_start().starts_with('(') => Syntax::Functional,
@@ -129,10 +145,14 @@ fn read_text(path: &Path) -> Result<String> {
 }
 
 /// Reads files, and then what they import.
-pub fn files(paths: Vec<PathBuf>, terms: &Terms, known: Option<&Vocabulary>) -> Result<Vec<Document>> {
+pub fn files(
+    paths: &[impl AsRef<Path>],
+    terms: &Terms,
+    known: Option<&Vocabulary>,
+) -> Result<Vec<Document>> {
     let inherited = known.map(|known| known.prefixes().clone()).unwrap_or_default();
     let mut reading = Reading { inherited, ..Reading::default() };
-    paths.iter().try_for_each(|path| reading.file(path, terms))?;
+    paths.iter().try_for_each(|path| reading.file(path.as_ref(), terms))?;
     let mut next = 0;
     while let Some(document) = reading.documents.get_mut(next) {
         let importer = document.path.clone();
@@ -196,8 +216,9 @@ impl Reading {
                 read_rewritten(&text, &mut document)?;
                 let (axioms, unread) = (document.axioms.len(), document.unread.len());
                 for text in embedded {
-                    functional::read(&text, terms, &mut document)
-                        .map_err(|error| Error::io(path, format!("in `owl-axioms`: {}", error.message())))?;
+                    functional::read(&text, terms, &mut document).map_err(|error| {
+                        Error::io(path, format!("in `owl-axioms`: {}", error.message()))
+                    })?;
                 }
                 document.axioms[axioms..].iter_mut().for_each(|stated| stated.line = 0);
                 document.unread[unread..].iter_mut().for_each(|(_, _, line)| *line = 0);
@@ -214,7 +235,8 @@ impl Reading {
     fn finish(self, terms: &Terms, known: Option<&Vocabulary>) -> Result<Vec<Document>> {
         let Reading { mut documents, graphs, .. } = self;
         if !graphs.is_empty() {
-            let kinds = rdf::Kinds::new(terms, &documents, graphs.iter().map(|(_, graph)| graph), known);
+            let kinds =
+                rdf::Kinds::new(terms, &documents, graphs.iter().map(|(_, graph)| graph), known);
             for (position, graph) in graphs {
                 rdf::read(&graph, &kinds, &mut documents[position])?;
             }
@@ -222,7 +244,9 @@ impl Reading {
         let names: Vec<_> = documents.iter().flat_map(|document| document.names.clone()).collect();
         for Document { imports, unread, .. } in &mut documents {
             let missing = imports.drain(..).filter(|import| !names.contains(import));
-            unread.extend(missing.map(|import| ("an import with no local file", format!("<{import}>"), 0)));
+            unread.extend(
+                missing.map(|import| ("an import with no local file", format!("<{import}>"), 0)),
+            );
         }
         Ok(documents)
     }

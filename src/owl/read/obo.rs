@@ -24,7 +24,10 @@ struct Clause<'a> {
 impl Clause<'_> {
     fn qualifier(&self, name: &str) -> Option<&str> {
         let pairs = split_unquoted(self.qualifiers, ',').filter_map(|pair| pair.split_once('='));
-        pairs.filter(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().trim_matches('"')).next()
+        pairs
+            .filter(|(key, _)| key.trim() == name)
+            .map(|(_, value)| value.trim().trim_matches('"'))
+            .next()
     }
 }
 
@@ -78,7 +81,9 @@ fn frames<'a>(text: &'a str, document: &Document) -> Result<Vec<Frame<'a>>> {
             frames.push(std::mem::replace(&mut frame, Frame { kind, line, clauses: Vec::new() }));
         } else if !text.is_empty() && !text.starts_with('!') {
             let Some((tag, whole)) = text.split_once(':') else {
-                return Err(Error::input("expected `tag: value`").at(Place::line(&document.path, line)));
+                return Err(
+                    Error::input("expected `tag: value`").at(Place::line(&document.path, line))
+                );
             };
             let content = split_unquoted(whole, '!').next().unwrap_or("").trim_end();
             let value = match content.ends_with('}') {
@@ -98,21 +103,29 @@ pub fn to_functional(text: &str, document: &mut Document) -> Result<(String, Vec
     let frames = frames(text, document)?;
     let names = Names::new(&frames);
     document.prefixes.insert("obo".to_owned(), OBO.to_owned());
-    document.names.extend(["owl", "obo"].map(|extension| format!("{OBO}{}.{extension}", names.ontology)));
+    document
+        .names
+        .extend(["owl", "obo"].map(|extension| format!("{OBO}{}.{extension}", names.ontology)));
     let (mut out, mut line, mut embedded) = (String::new(), 1, Vec::new());
     for clause in &frames[0].clauses {
         match clause.tag {
             "import" => document.imports.push(unescape(clause.value)),
             "owl-axioms" => embedded.push(unescape(clause.whole)),
             tag if tag.starts_with("treat-xrefs-as") => {
-                document.unread.push(("an OBO macro", format!("{tag}:{}", clause.whole), clause.line as u32));
+                document.unread.push((
+                    "an OBO macro",
+                    format!("{tag}:{}", clause.whole),
+                    clause.line as u32,
+                ));
             }
             _ => {}
         }
     }
     for frame in &frames[1..] {
-        let fault = |line, message: &str| Error::input(message).at(Place::line(&document.path, line));
-        let id = frame.values("id").next().ok_or_else(|| fault(frame.line, "this frame has no `id`"))?;
+        let fault =
+            |line, message: &str| Error::input(message).at(Place::line(&document.path, line));
+        let id =
+            frame.values("id").next().ok_or_else(|| fault(frame.line, "this frame has no `id`"))?;
         let subject = names.iri(id);
         for clause in &frame.clauses {
             let axiom = match frame.kind {
@@ -123,9 +136,16 @@ pub fn to_functional(text: &str, document: &mut Document) -> Result<(String, Vec
                 "Term" => names.term(frame, &subject, clause),
                 "Typedef" if names.annotations.contains(&subject) => Some(String::new()),
                 "Typedef" => {
-                    if matches!(clause.tag, "equivalent_to_chain" | "intersection_of" | "union_of" | "disjoint_over") {
+                    if matches!(
+                        clause.tag,
+                        "equivalent_to_chain" | "intersection_of" | "union_of" | "disjoint_over"
+                    ) {
                         let text = format!("{}:{}", clause.tag, clause.whole);
-                        document.unread.push(("an OBO relation axiom beyond OWL 2", text, clause.line as u32));
+                        document.unread.push((
+                            "an OBO relation axiom beyond OWL 2",
+                            text,
+                            clause.line as u32,
+                        ));
                     }
                     names.typedef(&subject, clause)
                 }
@@ -134,7 +154,8 @@ pub fn to_functional(text: &str, document: &mut Document) -> Result<(String, Vec
             };
             out.extend(std::iter::repeat_n('\n', clause.line - line));
             line = clause.line;
-            out += &axiom.ok_or_else(|| fault(line, "this clause has the wrong number of identifiers"))?;
+            out += &axiom
+                .ok_or_else(|| fault(line, "this clause has the wrong number of identifiers"))?;
         }
     }
     Ok((out, embedded))
@@ -154,21 +175,33 @@ struct Names<'a> {
 impl<'a> Names<'a> {
     fn new(frames: &[Frame<'a>]) -> Self {
         let typedefs = frames.iter().filter(|frame| frame.kind == "Typedef");
-        let typedefs = typedefs.filter_map(|frame| Some((frame.values("id").next()?, frame))).collect_vec();
+        let typedefs =
+            typedefs.filter_map(|frame| Some((frame.values("id").next()?, frame))).collect_vec();
         let shorthand = |&(id, frame): &(&'a str, &Frame<'a>)| {
             let references = frame.values("xref").filter_map(|xref| xref.split_whitespace().next());
-            let best = references.min_by_key(|xref| !xref.starts_with("BFO:") && !xref.starts_with("RO:"));
+            let best =
+                references.min_by_key(|xref| !xref.starts_with("BFO:") && !xref.starts_with("RO:"));
             Some((id, best.filter(|_| !id.contains(':'))?))
         };
         let mut names = Names {
             ontology: frames[0].values("ontology").next().unwrap_or("TEMP"),
-            spaces: frames[0].values("idspace").filter_map(|space| space.split_whitespace().next_tuple()).collect(),
+            spaces: frames[0]
+                .values("idspace")
+                .filter_map(|space| space.split_whitespace().next_tuple())
+                .collect(),
             shorthands: typedefs.iter().filter_map(shorthand).collect(),
             annotations: FxHashSet::default(),
             class_level: FxHashSet::default(),
         };
-        let marked = |tag| typedefs.iter().filter(|(_, frame)| frame.is(tag)).map(|(id, _)| names.iri(id)).collect();
-        (names.annotations, names.class_level) = (marked("is_metadata_tag"), marked("is_class_level"));
+        let marked = |tag| {
+            typedefs
+                .iter()
+                .filter(|(_, frame)| frame.is(tag))
+                .map(|(id, _)| names.iri(id))
+                .collect()
+        };
+        (names.annotations, names.class_level) =
+            (marked("is_metadata_tag"), marked("is_class_level"));
         names
     }
 
@@ -177,7 +210,9 @@ impl<'a> Names<'a> {
         let id = id.replace('<', "%3C").replace('>', "%3E").replace([' ', '\n'], "%20");
         match id.split_once(':') {
             Some(("http" | "https" | "ftp" | "urn", _)) => format!("<{id}>"),
-            Some((space, local)) if self.spaces.contains_key(space) => format!("<{}{local}>", self.spaces[space]),
+            Some((space, local)) if self.spaces.contains_key(space) => {
+                format!("<{}{local}>", self.spaces[space])
+            }
             Some(("owl" | "rdf" | "rdfs" | "xsd", _)) => id,
             Some((space, local)) if local.contains('_') => format!("<{OBO}{space}_#{local}>"),
             Some((space, local)) => format!("<{OBO}{space}_{local}>"),
@@ -196,17 +231,22 @@ impl<'a> Names<'a> {
         let Some([relation, class]) = self.iris(clause) else {
             return self.iris(clause).map(|[class]| class);
         };
-        let restriction = |kind: &str, count: &str| format!("Object{kind}({count} {relation} {class})");
+        let restriction =
+            |kind: &str, count: &str| format!("Object{kind}({count} {relation} {class})");
         let none = || format!("ObjectAllValuesFrom({relation} ObjectComplementOf({class}))");
         let mut parts = Vec::new();
-        for (qualifier, kind) in [("cardinality", "Exact"), ("minCardinality", "Min"), ("maxCardinality", "Max")] {
+        for (qualifier, kind) in
+            [("cardinality", "Exact"), ("minCardinality", "Min"), ("maxCardinality", "Max")]
+        {
             parts.extend(clause.qualifier(qualifier).map(|count| match (count, kind) {
                 ("0", "Exact" | "Max") => none(),
                 _ => restriction(&format!("{kind}Cardinality"), count),
             }));
         }
         for (qualifier, kind) in [("all_some", "SomeValuesFrom"), ("all_only", "AllValuesFrom")] {
-            parts.extend((clause.qualifier(qualifier) == Some("true")).then(|| restriction(kind, "")));
+            parts.extend(
+                (clause.qualifier(qualifier) == Some("true")).then(|| restriction(kind, "")),
+            );
         }
         Some(match &parts[..] {
             [] if self.class_level.contains(&relation) => restriction("HasValue", ""),
@@ -218,9 +258,13 @@ impl<'a> Names<'a> {
 
     fn term(&self, frame: &Frame<'_>, subject: &str, clause: &Clause<'_>) -> Option<String> {
         let mut subject = subject.to_owned();
-        if let Some((relation, filler)) = clause.qualifier("gci_relation").zip(clause.qualifier("gci_filler")) {
+        if let Some((relation, filler)) =
+            clause.qualifier("gci_relation").zip(clause.qualifier("gci_filler"))
+        {
             let (relation, filler) = (self.iri(relation), self.iri(filler));
-            subject = format!("ObjectIntersectionOf({subject} ObjectSomeValuesFrom({relation} {filler}))");
+            subject = format!(
+                "ObjectIntersectionOf({subject} ObjectSomeValuesFrom({relation} {filler}))"
+            );
         }
         let kind = match clause.tag {
             "id" => return Some(format!("Declaration(Class({subject}))")),
@@ -229,10 +273,12 @@ impl<'a> Names<'a> {
             "equivalent_to" => "EquivalentClasses",
             "disjoint_from" => "DisjointClasses",
             "intersection_of" | "union_of" => {
-                let mut parts = frame.clauses.iter().filter(|other| other.tag == clause.tag).peekable();
+                let mut parts =
+                    frame.clauses.iter().filter(|other| other.tag == clause.tag).peekable();
                 let mut axiom = String::new();
                 if parts.peek()?.line == clause.line {
-                    let parts = parts.map(|part| self.class(part)).collect::<Option<Vec<_>>>()?.join(" ");
+                    let parts =
+                        parts.map(|part| self.class(part)).collect::<Option<Vec<_>>>()?.join(" ");
                     let kind = if clause.tag == "union_of" { "Union" } else { "Intersection" };
                     write!(axiom, "EquivalentClasses({subject} Object{kind}Of({parts}))").ok()?;
                 }
@@ -262,7 +308,9 @@ impl<'a> Names<'a> {
             ("inverse_of", _) => binary("InverseObjectProperties"),
             ("domain", _) => binary("ObjectPropertyDomain"),
             ("range", _) => binary("ObjectPropertyRange"),
-            ("transitive_over", _) => self.iris(clause).map(|[over]| chain([subject.to_owned(), over])),
+            ("transitive_over", _) => {
+                self.iris(clause).map(|[over]| chain([subject.to_owned(), over]))
+            }
             ("holds_over_chain" | "equivalent_to_chain", _) => self.iris(clause).map(chain),
             ("is_transitive", "true") => quality("Transitive"),
             ("is_reflexive", "true") => quality("Reflexive"),
@@ -277,7 +325,9 @@ impl<'a> Names<'a> {
     fn instance(&self, subject: &str, clause: &Clause<'_>) -> Option<String> {
         match clause.tag {
             "id" => Some(format!("Declaration(NamedIndividual({subject}))")),
-            "instance_of" => self.iris(clause).map(|[class]| format!("ClassAssertion({class} {subject})")),
+            "instance_of" => {
+                self.iris(clause).map(|[class]| format!("ClassAssertion({class} {subject})"))
+            }
             "relationship" if !self.annotates(clause) => {
                 let [relation, object] = self.iris(clause)?;
                 Some(format!("ObjectPropertyAssertion({relation} {subject} {object})"))

@@ -41,7 +41,11 @@ pub(super) fn parse(
     // that are not quite valid, which a lenient parser lets pass.
     let parser = RdfParser::from_format(format).lenient().with_base_iri("file:///");
     let mut lines = 0;
-    let counted = Lines { inner: std::io::BufReader::new(bytes), lines: &mut lines, on: format == RdfFormat::RdfXml };
+    let counted = Lines {
+        inner: std::io::BufReader::new(bytes),
+        lines: &mut lines,
+        on: format == RdfFormat::RdfXml,
+    };
     let mut quads = parser.expect("the base is an IRI").for_reader(counted);
     let fault = loop {
         match quads.next() {

@@ -64,7 +64,9 @@ pub fn walk(
             }
             Event::CData(_) => content += &text[from + "<![CDATA[".len()..to - "]]>".len()],
             Event::DocType(_) => entities.extend(
-                ENTITY.captures_iter(&text[from..to]).map(|found| (found[1].into(), found[2].into())),
+                ENTITY
+                    .captures_iter(&text[from..to])
+                    .map(|found| (found[1].into(), found[2].into())),
             ),
             Event::Eof if open.is_empty() => return Ok(false),
             Event::Eof => return Err(Error::input("the text ends within an element")),
@@ -89,7 +91,9 @@ pub fn root(text: &str) -> Option<String> {
     let mut reader = quick_xml::Reader::from_str(text);
     loop {
         match reader.read_event().ok()? {
-            Event::Start(root) | Event::Empty(root) => return Some(root.local_name().as_ref().to_owned()),
+            Event::Start(root) | Event::Empty(root) => {
+                return Some(root.local_name().as_ref().to_owned());
+            }
             Event::Eof => return None,
             _ => {}
         }
@@ -97,7 +101,8 @@ pub fn root(text: &str) -> Option<String> {
 }
 
 fn unescape(raw: &str, entities: &FxHashMap<String, String>) -> Result<String> {
-    let resolve = |name: &str| entities.get(name).map(String::as_str).or(resolve_predefined_entity(name));
+    let resolve =
+        |name: &str| entities.get(name).map(String::as_str).or(resolve_predefined_entity(name));
     unescape_with(raw, resolve).map(String::from).map_err(Error::input)
 }
 
@@ -106,7 +111,10 @@ fn element(start: &BytesStart<'_>, entities: &FxHashMap<String, String>) -> Resu
         let attribute = attribute.map_err(Error::input)?;
         Ok((attribute.key.local_name().as_ref().to_owned(), unescape(&attribute.value, entities)?))
     });
-    Ok(Element { name: start.local_name().as_ref().to_owned(), attributes: attributes.collect::<Result<_>>()? })
+    Ok(Element {
+        name: start.local_name().as_ref().to_owned(),
+        attributes: attributes.collect::<Result<_>>()?,
+    })
 }
 
 /// The same ontology in functional syntax, with each axiom on the line where it was.
@@ -122,7 +130,8 @@ pub fn to_functional(path: &Path, text: &str, prefixes: &mut Prefixes) -> Result
         out.extend(std::iter::repeat_n('\n', owed.max(0) as usize));
         owed = owed.min(0);
         let parent = around.last().map_or("", |parent| parent.name.as_str());
-        let full = |base: &Iri<String>, iri: &str| format!("<{}> ", base.resolve_unchecked(iri.trim()));
+        let full =
+            |base: &Iri<String>, iri: &str| format!("<{}> ", base.resolve_unchecked(iri.trim()));
         let mut reach_key_part = |out: &mut String, part| {
             out.extend(["(", ")(", ")"][key_part.min(part)..part].iter().copied());
             key_part = key_part.max(part) % 3;
@@ -139,21 +148,29 @@ pub fn to_functional(path: &Path, text: &str, prefixes: &mut Prefixes) -> Result
                 match (name, iri.or(element.get("abbreviatedIRI").map(|name| format!("{name} ")))) {
                     ("Ontology", _) => {
                         let own = element.get("base").or(element.get("ontologyIRI"));
-                        base = own.and_then(|own| Iri::parse(own.to_owned()).ok()).unwrap_or(base.clone());
+                        base = own
+                            .and_then(|own| Iri::parse(own.to_owned()).ok())
+                            .unwrap_or(base.clone());
                         out += "Ontology(";
                         let names = ["ontologyIRI", "versionIRI"].map(|name| element.get(name));
                         out.extend(names.into_iter().flatten().map(|name| full(&base, name)));
                     }
                     ("Prefix", _) => {
-                        let [name, iri] = ["name", "IRI"].map(|key| element.get(key).unwrap_or("").to_owned());
+                        let [name, iri] =
+                            ["name", "IRI"].map(|key| element.get(key).unwrap_or("").to_owned());
                         prefixes.insert(name, iri);
                     }
                     (_, Some(iri)) if parent == "Declaration" => out += &format!("{name}({iri})"),
                     (_, Some(iri)) => out += &iri,
                     ("AnonymousIndividual", _) => {
-                        out += &format!("_:{} ", element.get("nodeID").unwrap_or("").trim_start_matches("_:"));
+                        out += &format!(
+                            "_:{} ",
+                            element.get("nodeID").unwrap_or("").trim_start_matches("_:")
+                        );
                     }
-                    ("FacetRestriction", _) => out += &full(&base, element.get("facet").unwrap_or("")),
+                    ("FacetRestriction", _) => {
+                        out += &full(&base, element.get("facet").unwrap_or(""))
+                    }
                     ("Literal" | "IRI" | "AbbreviatedIRI", _) => {}
                     _ => out += &format!("{name}({} ", element.get("cardinality").unwrap_or("")),
                 }

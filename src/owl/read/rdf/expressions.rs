@@ -57,7 +57,9 @@ impl Reader<'_> {
             }
             Sort::Role | Sort::Chain => match graph.only(node, "inverseOf") {
                 Some(role) => self.build(Kind::ObjectInverseOf, &[role]),
-                None if sort == Sort::Chain => self.build(Kind::ObjectPropertyChain, &graph.list(node)?),
+                None if sort == Sort::Chain => {
+                    self.build(Kind::ObjectPropertyChain, &graph.list(node)?)
+                }
                 None => None,
             },
             Sort::Roles | Sort::Attributes => {
@@ -82,7 +84,9 @@ impl Reader<'_> {
         let (keyword, object) = parts.next().filter(|_| parts.next().is_none())?;
         let of_classes = |class, range| if sort == Sort::Class { class } else { range };
         let (kind, nodes) = match keyword {
-            "intersectionOf" => (of_classes(ObjectIntersectionOf, DataIntersectionOf), graph.list(object)?),
+            "intersectionOf" => {
+                (of_classes(ObjectIntersectionOf, DataIntersectionOf), graph.list(object)?)
+            }
             "unionOf" => (of_classes(ObjectUnionOf, DataUnionOf), graph.list(object)?),
             "oneOf" => (of_classes(ObjectOneOf, DataOneOf), graph.list(object)?),
             "complementOf" => (ObjectComplementOf, vec![object]),
@@ -117,8 +121,12 @@ impl Reader<'_> {
             "allValuesFrom" => plain(either(ObjectAllValuesFrom, DataAllValuesFrom)),
             "hasValue" => plain(either(ObjectHasValue, DataHasValue)),
             "hasSelf" => self.truths.contains(&object).then(|| (ObjectHasSelf, vec![property])),
-            _ if keyword.starts_with("min") => counted(either(ObjectMinCardinality, DataMinCardinality)),
-            _ if keyword.starts_with("max") => counted(either(ObjectMaxCardinality, DataMaxCardinality)),
+            _ if keyword.starts_with("min") => {
+                counted(either(ObjectMinCardinality, DataMinCardinality))
+            }
+            _ if keyword.starts_with("max") => {
+                counted(either(ObjectMaxCardinality, DataMaxCardinality))
+            }
             _ => counted(either(ObjectExactCardinality, DataExactCardinality)),
         }
     }

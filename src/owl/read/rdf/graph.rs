@@ -22,7 +22,12 @@ pub struct Graph {
 
 impl Graph {
     /// Reads the triples, and notes the document's prefixes, names and imports.
-    pub fn read(text: &str, syntax: Syntax, terms: &Terms, document: &mut Document) -> Result<Self> {
+    pub fn read(
+        text: &str,
+        syntax: Syntax,
+        terms: &Terms,
+        document: &mut Document,
+    ) -> Result<Self> {
         let scope = document.scope(terms);
         // The parser gives unlabelled nodes random labels, so number them all as they come.
         let mut numbers = FxHashMap::<BlankNode, usize>::default();
@@ -63,7 +68,10 @@ impl Graph {
     /// The local name of an IRI of RDF, RDFS or OWL, and otherwise the empty text.
     pub fn keyword(&self, term: Term) -> &str {
         let Value::Iri(text) = self.terms.value(term) else { return "" };
-        [iri::OWL, iri::RDF, iri::RDFS].iter().find_map(|space| text.strip_prefix(space)).unwrap_or("")
+        [iri::OWL, iri::RDF, iri::RDFS]
+            .iter()
+            .find_map(|space| text.strip_prefix(space))
+            .unwrap_or("")
     }
 
     /// The predicates and objects of a subject.
@@ -75,7 +83,8 @@ impl Graph {
 
     /// The object of a keyword predicate, if there is exactly one.
     pub fn only(&self, subject: Term, keyword: &str) -> Option<Term> {
-        let mut found = self.about(subject).filter(|(predicate, _)| self.keyword(*predicate) == keyword);
+        let mut found =
+            self.about(subject).filter(|(predicate, _)| self.keyword(*predicate) == keyword);
         found.next().filter(|_| found.next().is_none()).map(|(_, object)| object)
     }
 

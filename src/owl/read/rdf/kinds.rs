@@ -77,7 +77,9 @@ impl Kinds {
                 }
                 ("type", "Datatype" | "DataRange") => drop(self.datatypes.insert(subject)),
                 ("type", "Axiom" | "Annotation") => drop(self.carriers.insert(subject)),
-                ("type", "") if graph.is_iri(object) && graph.terms.show(object).starts_with(SWRL) => {
+                ("type", "")
+                    if graph.is_iri(object) && graph.terms.show(object).starts_with(SWRL) =>
+                {
                     self.carriers.insert(subject);
                 }
                 _ => {}
@@ -111,7 +113,9 @@ impl Kinds {
                         let mut fillers = graph.about(subject);
                         let has_data = fillers.any(|(key, filler)| match graph.keyword(key) {
                             "hasValue" => graph.is_literal(filler),
-                            "someValuesFrom" | "allValuesFrom" | "onDataRange" => self.is_range(graph, filler),
+                            "someValuesFrom" | "allValuesFrom" | "onDataRange" => {
+                                self.is_range(graph, filler)
+                            }
                             _ => false,
                         });
                         data.extend(has_data.then_some(object));
@@ -122,16 +126,19 @@ impl Kinds {
                     _ => {}
                 }
             }
-            for (name, kind) in [("topDataProperty", Property::Data), ("bottomDataProperty", Property::Data)]
-                .into_iter()
-                .chain(super::ANNOTATIONS.map(|name| (name, Property::Annotation)))
+            for (name, kind) in
+                [("topDataProperty", Property::Data), ("bottomDataProperty", Property::Data)]
+                    .into_iter()
+                    .chain(super::ANNOTATIONS.map(|name| (name, Property::Annotation)))
             {
-                let spaces = [iri::OWL, iri::RDFS].map(|space| graph.terms.iri(&format!("{space}{name}")));
+                let spaces =
+                    [iri::OWL, iri::RDFS].map(|space| graph.terms.iri(&format!("{space}{name}")));
                 self.properties.extend(spaces.map(|name| (name, kind)));
             }
         }
         // Declarations spread first, so that they win over guesses.
-        let declared = self.properties.iter().map(|(&name, &kind)| (name, kind)).collect::<Vec<_>>();
+        let declared =
+            self.properties.iter().map(|(&name, &kind)| (name, kind)).collect::<Vec<_>>();
         for kind in [Property::Object, Property::Data, Property::Annotation] {
             let names = declared.iter().filter(|(_, declared)| *declared == kind);
             self.spread(names.map(|(name, _)| *name).collect(), kind, &neighbours);
@@ -141,7 +148,12 @@ impl Kinds {
         self.spread(data.into_iter().collect(), Property::Data, &neighbours);
     }
 
-    fn spread(&mut self, mut from: Vec<Term>, kind: Property, neighbours: &FxHashMap<Term, Vec<Term>>) {
+    fn spread(
+        &mut self,
+        mut from: Vec<Term>,
+        kind: Property,
+        neighbours: &FxHashMap<Term, Vec<Term>>,
+    ) {
         while let Some(name) = from.pop() {
             for &next in neighbours.get(&name).into_iter().flatten() {
                 self.properties.entry(next).or_insert_with(|| {

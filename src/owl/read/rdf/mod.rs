@@ -44,11 +44,14 @@ pub fn read(graph: &Graph, kinds: &Kinds, document: &mut Document) -> Result<()>
             reader.leave_out("a triple that is part of no well-formed axiom", triple);
         }
         if reader.overgrown {
-            return Err(Error::io(&reader.document.path, format!(
-                "the expression in `{}` contains itself, nests deeper than {MAX_DEPTH} or repeats \
+            return Err(Error::io(
+                &reader.document.path,
+                format!(
+                    "the expression in `{}` contains itself, nests deeper than {MAX_DEPTH} or repeats \
                  its parts more than {PARTS_PER_TRIPLE} times over",
-                reader.show(triple)
-            )));
+                    reader.show(triple)
+                ),
+            ));
         }
     }
     Ok(())
@@ -83,26 +86,45 @@ impl Reader<'_> {
         }
         let pair = [subject, object];
         let property = kinds.property(subject);
-        let either = |on_objects, on_data| if property == Property::Data { on_data } else { on_objects };
+        let either =
+            |on_objects, on_data| if property == Property::Data { on_data } else { on_objects };
         match keyword {
             "" if kinds.annotates(subject, predicate) => Some(()),
-            "" | "topObjectProperty" | "bottomObjectProperty" | "topDataProperty" | "bottomDataProperty" => {
+            ""
+            | "topObjectProperty"
+            | "bottomObjectProperty"
+            | "topDataProperty"
+            | "bottomDataProperty" => {
                 let is_list = graph.is_blank(object) && graph.only(object, "first").is_some();
-                let kind = if graph.is_literal(object) { DataPropertyAssertion } else { ObjectPropertyAssertion };
+                let kind = if graph.is_literal(object) {
+                    DataPropertyAssertion
+                } else {
+                    ObjectPropertyAssertion
+                };
                 (!is_list).then(|| self.state(kind, &[predicate, subject, object]))?
             }
             "subClassOf" => self.state(SubClassOf, &pair),
-            "equivalentClass" if kinds.is_range(graph, subject) => self.state(DatatypeDefinition, &pair),
+            "equivalentClass" if kinds.is_range(graph, subject) => {
+                self.state(DatatypeDefinition, &pair)
+            }
             "equivalentClass" => self.state(EquivalentClasses, &pair),
             "disjointWith" => self.state(DisjointClasses, &pair),
-            "disjointUnionOf" => self.state(DisjointUnion, &[vec![subject], graph.list(object)?].concat()),
+            "disjointUnionOf" => {
+                self.state(DisjointUnion, &[vec![subject], graph.list(object)?].concat())
+            }
             "hasKey" => self.state(HasKey, &[subject, object, object]),
-            "subPropertyOf" | "equivalentProperty" | "domain" | "range" if property == Property::Annotation => {
+            "subPropertyOf" | "equivalentProperty" | "domain" | "range"
+                if property == Property::Annotation =>
+            {
                 (kinds.property(object) == property || !keyword.contains("Property")).then_some(())
             }
             "subPropertyOf" => self.state(either(SubObjectPropertyOf, SubDataPropertyOf), &pair),
-            "equivalentProperty" => self.state(either(EquivalentObjectProperties, EquivalentDataProperties), &pair),
-            "propertyDisjointWith" => self.state(either(DisjointObjectProperties, DisjointDataProperties), &pair),
+            "equivalentProperty" => {
+                self.state(either(EquivalentObjectProperties, EquivalentDataProperties), &pair)
+            }
+            "propertyDisjointWith" => {
+                self.state(either(DisjointObjectProperties, DisjointDataProperties), &pair)
+            }
             "domain" => self.state(either(ObjectPropertyDomain, DataPropertyDomain), &pair),
             "range" => self.state(either(ObjectPropertyRange, DataPropertyRange), &pair),
             "propertyChainAxiom" => self.state(SubObjectPropertyOf, &[object, subject]),
@@ -111,14 +133,17 @@ impl Reader<'_> {
             "differentFrom" => self.state(DifferentIndividuals, &pair),
             // OWL 1 let a named class carry its own definition.
             _ if CONSTRUCTORS.contains(&keyword) && graph.is_iri(subject) => {
-                let classes = [class_term(&graph.terms, subject), self.definition(Sort::Class, subject)?];
+                let classes =
+                    [class_term(&graph.terms, subject), self.definition(Sort::Class, subject)?];
                 self.document.state(Axiom::new(EquivalentClasses, &classes), 0);
                 Some(())
             }
             "sourceIndividual" => {
                 let (kind, target) = match graph.only(subject, "targetValue") {
                     Some(value) => (NegativeDataPropertyAssertion, value),
-                    None => (NegativeObjectPropertyAssertion, graph.only(subject, "targetIndividual")?),
+                    None => {
+                        (NegativeObjectPropertyAssertion, graph.only(subject, "targetIndividual")?)
+                    }
                 };
                 self.state(kind, &[graph.only(subject, "assertionProperty")?, object, target])
             }
@@ -134,8 +159,9 @@ impl Reader<'_> {
                 }
             }
             // These are read with the axiom that they are part of.
-            "first" | "rest" | "inverseOf" | "onProperty" | "onClass" | "onDataRange" | "withRestrictions"
-            | "assertionProperty" | "targetValue" | "targetIndividual" | "imports" | "versionIRI" => Some(()),
+            "first" | "rest" | "inverseOf" | "onProperty" | "onClass" | "onDataRange"
+            | "withRestrictions" | "assertionProperty" | "targetValue" | "targetIndividual"
+            | "imports" | "versionIRI" => Some(()),
             _ => (CONSTRUCTORS.contains(&keyword) || ANNOTATIONS.contains(&keyword)).then_some(()),
         }
         .or_else(|| graph.terms.show(predicate).starts_with(XSD).then_some(()))
@@ -153,14 +179,20 @@ impl Reader<'_> {
                 return Some(());
             }
             "" | "Thing" | "Nothing" => return self.state(ClassAssertion, &[class, subject]),
-            "Class" | "DeprecatedClass" | "ObjectProperty" | "Datatype" if graph.is_blank(subject) => return Some(()),
+            "Class" | "DeprecatedClass" | "ObjectProperty" | "Datatype"
+                if graph.is_blank(subject) =>
+            {
+                return Some(());
+            }
             "Class" | "DeprecatedClass" => Class,
             "ObjectProperty" => ObjectProperty,
             "DatatypeProperty" => DataProperty,
             "AnnotationProperty" => AnnotationProperty,
             "NamedIndividual" => NamedIndividual,
             "Datatype" => Datatype,
-            "FunctionalProperty" if self.kinds.property(subject) == Property::Data => FunctionalDataProperty,
+            "FunctionalProperty" if self.kinds.property(subject) == Property::Data => {
+                FunctionalDataProperty
+            }
             "FunctionalProperty" => FunctionalObjectProperty,
             "InverseFunctionalProperty" => InverseFunctionalObjectProperty,
             "ReflexiveProperty" => ReflexiveObjectProperty,
@@ -168,8 +200,17 @@ impl Reader<'_> {
             "SymmetricProperty" => SymmetricObjectProperty,
             "AsymmetricProperty" => AsymmetricObjectProperty,
             "TransitiveProperty" => TransitiveObjectProperty,
-            "Ontology" | "Restriction" | "DataRange" | "List" | "Property" | "Resource" | "OntologyProperty"
-            | "DeprecatedProperty" | "AllDifferent" | "AllDisjointClasses" | "AllDisjointProperties"
+            "Ontology"
+            | "Restriction"
+            | "DataRange"
+            | "List"
+            | "Property"
+            | "Resource"
+            | "OntologyProperty"
+            | "DeprecatedProperty"
+            | "AllDifferent"
+            | "AllDisjointClasses"
+            | "AllDisjointProperties"
             | "NegativePropertyAssertion" => return Some(()),
             _ => return None,
         };
