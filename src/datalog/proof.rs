@@ -38,14 +38,18 @@ pub fn prove(
     recording.select_outputs(goals.iter().map(|(relation, _)| *relation).unique());
     let needed = needed(program, goals);
     let rules = program.rules.iter().enumerate();
-    let rules = rules.filter(|(_, rule)| rule.heads.iter().any(|head| needed.contains(&&*head.relation.text)));
-    let records = rules.map(|(position, rule)| Record::new(position, rule, &mut recording)).collect_vec();
+    let rules = rules
+        .filter(|(_, rule)| rule.heads.iter().any(|head| needed.contains(&&*head.relation.text)));
+    let records =
+        rules.map(|(position, rule)| Record::new(position, rule, &mut recording)).collect_vec();
     let output = Plan::new(&recording, terms)?.run(input, engine)?;
     if !goals.iter().any(|(relation, row)| output.contains(relation, row)) {
         return Ok(None);
     }
     let mut graph = Graph::default();
-    for relation in program.inputs.iter().map(|name| &*name.text).filter(|name| needed.contains(name)) {
+    for relation in
+        program.inputs.iter().map(|name| &*name.text).filter(|name| needed.contains(name))
+    {
         for row in input.rows(relation).sorted_by(|a, b| terms.compare_rows(a, b)) {
             let fact = graph.node(relation, row.into());
             graph.add(fact, Reason::Input, SmallVec::new());
@@ -55,8 +59,12 @@ pub fn prove(
         // Ties between proofs go to the earlier firing, so their order must not be chance.
         for row in output.rows(&record.name).sorted_by(|a, b| terms.compare_rows(a, b)) {
             let mut node = |(relation, columns): &Shape<'_>| {
-                let row = columns.iter().map(|column| column.map_or(Term::MISSING, |column| row[column]));
-                graph.node(needed.iter().find(|name| *name == relation).unwrap_or(&""), row.collect())
+                let row =
+                    columns.iter().map(|column| column.map_or(Term::MISSING, |column| row[column]));
+                graph.node(
+                    needed.iter().find(|name| *name == relation).unwrap_or(&""),
+                    row.collect(),
+                )
             };
             let premises: SmallVec<_> = record.premises.iter().map(&mut node).collect();
             for head in record.heads.iter().map(&mut node).collect_vec() {
@@ -65,7 +73,8 @@ pub fn prove(
         }
     }
     graph.match_wildcards(records.iter().flat_map(|record| &record.premises));
-    let goals = goals.iter().filter_map(|&(relation, row)| graph.numbers.get(&(relation, row.into())));
+    let goals =
+        goals.iter().filter_map(|&(relation, row)| graph.numbers.get(&(relation, row.into())));
     Ok(graph.shortest(&goals.copied().collect_vec()))
 }
 
@@ -81,7 +90,10 @@ fn needed<'a>(program: &'a Program, goals: &[(&'a str, &[Term])]) -> Vec<&'a str
     let mut needed = goals.iter().map(|(relation, _)| *relation).collect_vec();
     let mut next = 0;
     while let Some(&relation) = needed.get(next) {
-        let rules = program.rules.iter().filter(|rule| rule.heads.iter().any(|h| h.relation.text == relation));
+        let rules = program
+            .rules
+            .iter()
+            .filter(|rule| rule.heads.iter().any(|h| h.relation.text == relation));
         for atom in rules.flat_map(positive) {
             if !needed.contains(&&*atom.relation.text) {
                 needed.push(&atom.relation.text);
@@ -117,7 +129,9 @@ impl<'a> Record<'a> {
                     columns.len() - 1
                 })
             };
-            let values = atom.values().map(|value| (!matches!(value.kind, ExprKind::Wildcard)).then(|| column(value)));
+            let values = atom
+                .values()
+                .map(|value| (!matches!(value.kind, ExprKind::Wildcard)).then(|| column(value)));
             (&atom.relation.text, values.collect())
         };
         let premises = positive(rule).map(&mut shape).collect();
@@ -169,13 +183,24 @@ impl<'a> Graph<'a> {
 
     fn match_wildcards<'b>(&mut self, atoms: impl Iterator<Item = &'b Shape<'b>>) {
         let masks = atoms.filter(|(_, columns)| columns.contains(&None));
-        let masks = masks.map(|(relation, columns)| (*relation, columns.iter().map(Option::is_some).collect_vec()));
+        let masks = masks.map(|(relation, columns)| {
+            (*relation, columns.iter().map(Option::is_some).collect_vec())
+        });
         let masks = masks.unique().into_group_map();
         for (fact, (relation, row)) in self.facts.iter().enumerate() {
-            for mask in masks.get(relation).into_iter().flatten().filter(|_| !row.contains(&Term::MISSING)) {
-                let masked = row.iter().zip(mask).map(|(&term, &kept)| if kept { term } else { Term::MISSING });
+            for mask in
+                masks.get(relation).into_iter().flatten().filter(|_| !row.contains(&Term::MISSING))
+            {
+                let masked = row
+                    .iter()
+                    .zip(mask)
+                    .map(|(&term, &kept)| if kept { term } else { Term::MISSING });
                 if let Some(&pattern) = self.numbers.get(&(*relation, masked.collect())) {
-                    self.firings.push(Firing { fact: pattern, reason: Reason::Match, premises: [fact][..].into() });
+                    self.firings.push(Firing {
+                        fact: pattern,
+                        reason: Reason::Match,
+                        premises: [fact][..].into(),
+                    });
                 }
             }
         }
@@ -234,7 +259,12 @@ impl<'a> Graph<'a> {
             };
             positions.insert(firing.fact, proof.len());
             let (relation, row) = &self.facts[firing.fact];
-            proof.push(Inference { relation: (*relation).to_owned(), row: row.to_vec(), rule, premises });
+            proof.push(Inference {
+                relation: (*relation).to_owned(),
+                row: row.to_vec(),
+                rule,
+                premises,
+            });
         }
         proof
     }

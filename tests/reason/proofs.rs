@@ -42,6 +42,8 @@ impl<'a> Match<'a> {
     fn passes(&self, literal: &Literal) -> bool {
         let value = |expr| self.terms.value(self.value(expr).unwrap());
         match literal {
+            // The parser gives a count a variable of its own.
+            Literal::Compare(Comparison::Equal, _, count) if self.value(count).is_none() => true,
             Literal::Compare(comparison, a, b) => match comparison {
                 Comparison::Equal => value(a) == value(b),
                 Comparison::NotEqual => value(a) != value(b),

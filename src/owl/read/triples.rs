@@ -1,10 +1,12 @@
 //! RDF as a stream of triples.
 
-use std::io::{Cursor, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use oxrdf::Triple;
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
+use regex::bytes::Regex;
 
 use super::Syntax;
 use crate::error::{Error, Place, Result};
@@ -40,48 +42,70 @@ pub(super) fn parse(
     // Relative IRIs get a base that does not depend on where the file lies. Real dumps have IRIs
     // that are not quite valid, which a lenient parser lets pass.
     let parser = RdfParser::from_format(format).lenient().with_base_iri("file:///");
-    let mut lines = 0;
-    let counted = Lines {
-        inner: std::io::BufReader::new(bytes),
-        lines: &mut lines,
-        on: format == RdfFormat::RdfXml,
-    };
-    let mut quads = parser.expect("the base is an IRI").for_reader(counted);
-    let fault = loop {
+    let mut seen = Seen::default();
+    let watched = (format == RdfFormat::RdfXml).then_some(&mut seen);
+    let bytes = Watched { inner: BufReader::new(bytes), seen: watched };
+    let mut quads = parser.expect("the base is an IRI").for_reader(bytes);
+    let outcome = loop {
         match quads.next() {
             Some(Ok(quad)) => each(quad.into())?,
-            Some(Err(fault)) => break fault,
-            None => return Ok(quads.prefixes().map(|(p, iri)| (p.into(), iri.into())).collect()),
+            Some(Err(fault)) => break Err(fault),
+            None => break Ok(quads.prefixes().map(|(p, iri)| (p.into(), iri.into())).collect()),
         }
     };
     drop(quads);
-    Err(match fault {
-        RdfParseError::Io(cause) => Error::io(path, cause),
-        RdfParseError::Syntax(cause) => {
-            let line = cause.location().map_or(lines, |range| range.start.line as usize + 1);
-            Error::input(format!("invalid {}: {cause}", format.name())).at(Place::line(path, line))
+    let invalid = |cause: &dyn std::fmt::Display, line| {
+        Err(Error::input(format!("invalid {}: {cause}", format.name())).at(Place::line(path, line)))
+    };
+    match outcome {
+        Ok(_) if format == RdfFormat::RdfXml && !seen.is_closed() => {
+            invalid(&"the text ends before `</rdf:RDF>`", seen.lines.max(1))
         }
-    })
+        Ok(prefixes) => Ok(prefixes),
+        Err(RdfParseError::Io(cause)) => Err(Error::io(path, cause)),
+        Err(RdfParseError::Syntax(cause)) => invalid(
+            &cause,
+            cause.location().map_or(seen.lines, |range| range.start.line as usize + 1),
+        ),
+    }
 }
 
-/// Hands out one line at a time and counts them, because the RDF/XML parser's errors have no place.
-struct Lines<'a, R> {
-    inner: std::io::BufReader<R>,
-    lines: &'a mut usize,
-    on: bool,
+/// What the RDF/XML parser has read. Its errors have no line, and it accepts a file that is cut short.
+#[derive(Default)]
+struct Seen {
+    lines: usize,
+    tail: Vec<u8>,
 }
 
-impl<R: Read> Read for Lines<'_, R> {
+const TAIL: usize = 1 << 14;
+
+impl Seen {
+    fn is_closed(&self) -> bool {
+        static END: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?-u)</(\w+:)?RDF\s*>|<(\w+:)?RDF[^>]*/>").expect("the pattern is valid")
+        });
+        END.is_match(&self.tail)
+    }
+}
+
+/// With `seen`, hands out one line at a time and keeps track.
+struct Watched<'a, R> {
+    inner: BufReader<R>,
+    seen: Option<&'a mut Seen>,
+}
+
+impl<R: Read> Read for Watched<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        use std::io::BufRead;
-        if !self.on {
-            return self.inner.read(buffer);
-        }
+        let Some(seen) = &mut self.seen else { return self.inner.read(buffer) };
         let ready = self.inner.fill_buf()?;
         let line = memchr::memchr(b'\n', ready).map_or(ready.len(), |newline| newline + 1);
         let length = line.min(buffer.len());
         buffer[..length].copy_from_slice(&ready[..length]);
-        *self.lines += usize::from(ready[..length].ends_with(b"\n"));
+        seen.lines += usize::from(length > 0 && seen.tail.last().is_none_or(|&last| last == b'\n'));
+        if seen.tail.len() > 2 * TAIL {
+            seen.tail.drain(..TAIL);
+        }
+        seen.tail.extend(&ready[..length]);
         self.inner.consume(length);
         Ok(length)
     }

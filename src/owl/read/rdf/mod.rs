@@ -90,6 +90,9 @@ impl Reader<'_> {
             |on_objects, on_data| if property == Property::Data { on_data } else { on_objects };
         match keyword {
             "" if kinds.annotates(subject, predicate) => Some(()),
+            "" if graph.is_blank(subject) && graph.terms.show(predicate).starts_with(XSD) => {
+                Some(())
+            }
             ""
             | "topObjectProperty"
             | "bottomObjectProperty"
@@ -164,7 +167,6 @@ impl Reader<'_> {
             | "imports" | "versionIRI" => Some(()),
             _ => (CONSTRUCTORS.contains(&keyword) || ANNOTATIONS.contains(&keyword)).then_some(()),
         }
-        .or_else(|| graph.terms.show(predicate).starts_with(XSD).then_some(()))
     }
 
     fn typed(&mut self, triple: Triple) -> Option<()> {
