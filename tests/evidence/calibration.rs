@@ -73,7 +73,8 @@ fn a_planted_narrator_and_a_planted_pair_are_confirmed() {
             find(&knowledge(92, planted.chain(noise.clone())), &scores, &settings).unwrap()
         };
         let has = |findings: &[Finding], name: &[&str]| {
-            findings.iter().any(|one| one.entailments == name && one.correlation.confirmed)
+            let found = |one: &Finding| one.correlation.confirmed && one.carried_by.is_none();
+            findings.iter().any(|one| one.entailments == name && found(one))
         };
         let wider = rest.chunks(20).take(2).map(|more| [set, more].concat()).collect();
         [has(&run(vec![set.into()]).narrators, &["A"]), has(&run(wider).contexts, &["A", "B"])]

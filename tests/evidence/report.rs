@@ -40,9 +40,11 @@ fn only_confirmed_evidence_is_worded_as_a_finding() {
         "Transfer works better when source and target share \"Coastal(des)\"",
         "Sharing this is what helps.",
         "Cannot be told apart from Rainy(des).",
+        "no stronger than \"Coastal(des)\" alone.",
     ] {
         assert!(report.contains(sentence), "{report}");
     }
+    assert!(!report.contains("share \"Coastal(des)\" and"), "{report}");
     let unreachable = Settings { epsilon: 1.0, ..Settings::default() };
     let report = text(find(&knowledge, &planted, &unreachable).unwrap());
     assert!(report.contains("none is confirmed") && !report.contains("Transfer works"), "{report}");

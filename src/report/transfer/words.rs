@@ -76,12 +76,12 @@ pub fn legend(settings: &Settings) -> String {
 }
 
 pub fn numbers(correlation: &Correlation) -> String {
-    let p = |p: f64| if p < 0.001 { "< 0.001".into() } else { format!("{p:.3}") };
+    let p = |p: f64| if p < 0.001 { "p<0.001".into() } else { format!("p={p:.3}") };
     let decisive = match correlation.p_family {
         Some(p_family) => format!("adjusted {}", p(p_family)),
-        None => format!("the paper's p {}", p(correlation.p_paper)),
+        None => format!("the paper's {}", p(correlation.p_paper)),
     };
-    format!("(γ {:+.2}, p {}, {decisive})", correlation.gamma, p(correlation.p))
+    format!("(γ={:+.2}, {}, {decisive})", correlation.gamma, p(correlation.p))
 }
 
 pub fn factor(rate: Rate, part: Part) -> String {
@@ -142,6 +142,12 @@ pub fn confirmed_factor(found: &Factor) -> String {
 
 pub fn confirmed_finding(found: &Finding) -> String {
     let Finding { fti_shared, fti_unshared, correlation, .. } = found;
+    if let Some(strongest) =
+        found.entailments.iter().position(|text| Some(text) == found.carried_by.as_ref())
+    {
+        let (all, one) = (facts(&found.phrases), facts(&found.phrases[strongest..=strongest]));
+        return format!("{all} {}: no stronger than {one} alone.", numbers(correlation));
+    }
     let helps = correlation.gamma > 0.0;
     let finding = sharing_link(&found.phrases, correlation);
     let reading = match (found.reading, helps) {

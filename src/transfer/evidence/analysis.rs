@@ -108,6 +108,8 @@ struct Tested {
     candidate: Candidate,
     correlation: Correlation,
     strength: f64,
+    /// The strongest narrator of a context, if the others add nothing to its γ.
+    carried_by: Option<u32>,
     keys: Vec<KeyCheck>,
 }
 
@@ -125,6 +127,7 @@ struct Analysis<'a> {
     table: Table<1>,
     chance: Chance,
     narrators: Narrators,
+    narrator_gammas: Vec<Option<f64>>,
 }
 
 impl<'a> Analysis<'a> {
@@ -132,7 +135,10 @@ impl<'a> Analysis<'a> {
         settings.validate()?;
         let matrix = Matrix::new(knowledge, scores)?;
         let (table, chance) = (Table::observed(&matrix), Chance::new(&matrix, settings));
-        Ok(Analysis { settings, table, chance, narrators: Narrators::new(&matrix), matrix })
+        let (narrators, scratch) = (Narrators::new(&matrix), &mut Vec::new());
+        let gamma = |narrator: &Candidate| Some(table.gamma(&narrator.set, scratch)?.0);
+        let narrator_gammas = narrators.candidates.iter().map(gamma).collect();
+        Ok(Analysis { settings, matrix, table, chance, narrators, narrator_gammas })
     }
 
     fn top(&self) -> usize {
@@ -175,7 +181,14 @@ impl<'a> Analysis<'a> {
             };
             let p = chance.p(gamma, size);
             let correlation = Correlation::new(settings, gamma, transfers, p, p_family);
-            Some(Tested { candidate: candidate.clone(), correlation, strength, keys: Vec::new() })
+            let carried_by = self.carrying_part(candidate, gamma);
+            Some(Tested {
+                candidate: candidate.clone(),
+                correlation,
+                strength,
+                carried_by,
+                keys: Vec::new(),
+            })
         };
         let mut tested: Vec<_> = candidates.par_iter().map_init(Vec::new, test).flatten().collect();
 
@@ -199,18 +212,32 @@ impl<'a> Analysis<'a> {
         }
         // Strengths are not negative, so their bits are in their order.
         tested.par_sort_by_key(|one| {
-            Reverse((one.correlation.confirmed, !one.keys.is_empty(), one.strength.to_bits()))
+            let standing = match one.correlation.confirmed {
+                true => (true, one.carried_by.is_none()),
+                false => (false, !one.keys.is_empty()),
+            };
+            Reverse((standing, one.strength.to_bits()))
         });
         tested
     }
 
+    fn carrying_part(&self, context: &Candidate, gamma: f64) -> Option<u32> {
+        let ratio = |&part: &u32| Some((part, self.narrator_gammas[part as usize]? / gamma));
+        let (part, ratio) =
+            context.parts.iter().filter_map(ratio).max_by(|a, b| a.1.total_cmp(&b.1))?;
+        (context.parts.len() > 1 && ratio >= 1.0).then_some(part)
+    }
+
+    fn first_name(&self, narrator: u32) -> &'a Entailment {
+        &self.matrix.knowledge.entailments[self.narrators.entailments[narrator as usize][0]]
+    }
+
     /// Each of a narrator's entailments, or the one name of a context.
     fn names(&self, candidate: &Candidate) -> Vec<Name<'a>> {
-        let entailment = |&position: &usize| &self.matrix.knowledge.entailments[position];
-        let synchronized = |part: u32| &self.narrators.entailments[part as usize];
+        let name = |&position: &usize| vec![&self.matrix.knowledge.entailments[position]];
         match &candidate.parts[..] {
-            &[part] => synchronized(part).iter().map(|one| vec![entailment(one)]).collect(),
-            parts => vec![parts.iter().map(|&part| entailment(&synchronized(part)[0])).collect()],
+            &[part] => self.narrators.entailments[part as usize].iter().map(name).collect(),
+            parts => vec![parts.iter().map(|&part| self.first_name(part)).collect()],
         }
     }
 
@@ -281,6 +308,7 @@ impl<'a> Analysis<'a> {
             correlation: *correlation,
             domains: domains.map(|domain| matrix.domain(domain).name.clone()).collect(),
             alike: Vec::new(),
+            carried_by: tested.carried_by.map(|part| self.first_name(part).text.clone()),
             fti_shared,
             fti_unshared,
             reading: from_others.and_then(|gap| Reading::new(gap, fti_shared - fti_unshared)),

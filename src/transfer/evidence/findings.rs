@@ -130,6 +130,8 @@ pub struct Finding {
     pub domains: Vec<String>,
     /// Other entailments of just these domains, which no test can tell from this one.
     pub alike: Vec<String>,
+    /// An entailment of this context whose γ, taken alone, is at least as strong.
+    pub carried_by: Option<String>,
     /// The mean FTI from an evidence domain to another.
     pub fti_shared: f64,
     /// The mean FTI from an evidence domain to one outside them.
