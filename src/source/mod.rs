@@ -1,1 +1,38 @@
-//! Tables and mappings, turned into facts.
+//! Tables and external knowledge bases, turned into facts by rules.
+//!
+//! One rule language has three uses. A [`Mapping`] reads tables, an [`Alignment`] reads RDF, and
+//! [`Constraints`] read the ontology's own predicates. Each compiles to plain Datalog.
+
+mod alignment;
+mod cells;
+mod constraints;
+mod csv;
+mod database;
+mod helpers;
+mod mapping;
+mod names;
+mod scopes;
+mod syntax;
+
+use std::path::Path;
+
+pub use self::csv::{Columns, Csv};
+pub use alignment::Alignment;
+pub use cells::{Spelling, plain_value};
+pub use constraints::Constraints;
+pub use database::Database;
+pub use mapping::{EntityColumns, MappedTable, Mapping, MappingOptions, RowAtom, Samples, Tables};
+pub use names::{Names, Pattern, PredicateKind};
+
+use crate::datalog::Program;
+use crate::error::Result;
+use crate::files;
+
+/// Parses rule files into one program.
+pub fn read_rules(paths: &[impl AsRef<Path>]) -> Result<Program> {
+    let mut program = Program::default();
+    for path in paths.iter().map(AsRef::as_ref) {
+        program.extend(Program::parse(&path.display().to_string(), &files::read_text(path)?)?);
+    }
+    Ok(program)
+}

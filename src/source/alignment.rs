@@ -1,0 +1,81 @@
+//! Alignments: rules from an external knowledge base's vocabulary to the ontology's.
+
+use std::collections::BTreeSet;
+
+use oxrdf::vocab::rdf;
+
+use super::helpers::Helpers;
+use super::names::{Names, PredicateKind, is_bare};
+use super::syntax::{add_input, atom, atoms_mut, located, test, variable};
+use crate::datalog::Program;
+use crate::datalog::ast::{Atom, Expr, ExprKind, Name, Rule, Test};
+use crate::error::Result;
+
+/// Rules such as `hasHub(x, y) :- dbo:hubAirport(x, y).`, compiled.
+#[derive(Clone, Debug, Default)]
+pub struct Alignment {
+    /// Reads `triple(s, p, o)`, and outputs `has_type`, `has_link` and `has_value`.
+    pub program: Program,
+    /// The external properties that the rules read. No other triple matters, but for `classes`.
+    pub properties: BTreeSet<String>,
+    /// The external classes whose `rdf:type` triples the rules read.
+    pub classes: BTreeSet<String>,
+}
+
+impl Alignment {
+    pub fn compile(source: &Program, names: &Names) -> Result<Alignment> {
+        let names = &names.with_prefixes(&source.prefixes);
+        let mut program = Program { prefixes: names.prefixes().clone(), ..source.clone() };
+        let helpers = Helpers::resolve(&mut program, names, None)?;
+        let mut alignment = Alignment::default();
+        for atom in program.rules.iter_mut().flat_map(|rule| atoms_mut(&mut rule.body)) {
+            if !helpers.has(atom) {
+                *atom = alignment.read_triple(atom, names, &helpers)?;
+            }
+        }
+        helpers.assert_other_heads(&mut program, names)?;
+        program.rules = program.rules.iter().flat_map(guard_each_head).collect();
+        add_input(&mut program, "triple", 3);
+        Ok(Alignment { program, ..alignment })
+    }
+
+    fn read_triple(&mut self, read: &Atom, names: &Names, helpers: &Helpers) -> Result<Atom> {
+        let Name { text, span } = &read.relation;
+        if is_bare(text) {
+            return Err(span
+                .error(format!("no rule defines `{text}`"))
+                .help("an external class or property has a prefix, as in `dbo:Airport(x)`")
+                .suggest(text, helpers.names()));
+        }
+        let iri = located(names.iri(text), span)?;
+        let constant = |iri: &str| Expr::new(ExprKind::Term(names.terms().iri(iri)), span);
+        let values = match read.values().cloned().collect::<Vec<_>>()[..] {
+            [ref x] => {
+                self.classes.insert(iri.clone());
+                [x.clone(), constant(rdf::TYPE.as_str()), constant(&iri)]
+            }
+            [ref x, ref y] => {
+                self.properties.insert(iri.clone());
+                [x.clone(), constant(&iri), y.clone()]
+            }
+            _ => return Err(span.error("a class takes one argument, and a property two")),
+        };
+        Ok(atom("triple", span, values))
+    }
+}
+
+/// One rule for each head, which skips the triples of the wrong sort. Real bases have them: a
+/// city that is a text, or a height that is a link.
+fn guard_each_head(rule: &Rule) -> Vec<Rule> {
+    let guarded = |head: &Atom| {
+        let mut body = rule.body.clone();
+        if let Some(kind) = PredicateKind::of_asserted(&head.relation.text) {
+            for (position, value) in head.values().enumerate() {
+                let is_individual = kind.individuals().contains(&position);
+                body.extend(variable(value).map(|_| test(Test::Iri, is_individual, value)));
+            }
+        }
+        Rule { heads: vec![head.clone()], body, span: rule.span.clone() }
+    };
+    rule.heads.iter().map(guarded).collect()
+}
