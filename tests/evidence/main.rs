@@ -3,6 +3,7 @@
 mod answers;
 mod calibration;
 mod correlation;
+mod files;
 mod report;
 mod search;
 mod studies;

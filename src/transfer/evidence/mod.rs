@@ -14,6 +14,7 @@ mod matrix;
 mod permutation;
 mod ranking;
 mod scores;
+mod scores_file;
 mod search;
 mod settings;
 pub(crate) mod statistics;

@@ -1,4 +1,4 @@
-//! How well each transfer went, and the CSV file that says so.
+//! How well each transfer went, and its export as CSV.
 
 use itertools::Itertools;
 
