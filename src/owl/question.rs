@@ -146,7 +146,27 @@ impl Asker<'_> {
                     self.nothing,
                 ]]
             }
-            _ => vec![[subject, class]],
+            _ => self.cases(subject).into_iter().map(|case| [case, class]).collect(),
+        }
+    }
+
+    /// Classes whose union is `class`.
+    fn cases(&self, class: Term) -> Vec<Term> {
+        use Kind::*;
+        match expression(self.terms, class) {
+            Some((ObjectUnionOf, parts)) => {
+                parts.iter().flat_map(|&part| self.cases(part)).collect()
+            }
+            Some((ObjectOneOf, members)) => {
+                members.iter().map(|&x| ObjectOneOf.of(self.terms, &[x])).collect()
+            }
+            Some((ObjectSomeValuesFrom, parts)) => {
+                let fillers = self.cases(parts[1]).into_iter();
+                fillers
+                    .map(|filler| ObjectSomeValuesFrom.of(self.terms, &[parts[0], filler]))
+                    .collect()
+            }
+            _ => vec![class],
         }
     }
 

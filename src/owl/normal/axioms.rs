@@ -155,6 +155,9 @@ impl Normaliser<'_> {
         if chain.len() == 1 {
             self.fact("told_subrole", &[so_far, sup]);
         }
+        if chain == [self.top_role] {
+            self.fact("told_self", &[self.thing, sup]);
+        }
         for (position, &next) in chain.iter().enumerate().skip(1) {
             let result = match position + 1 == chain.len() {
                 true => sup,

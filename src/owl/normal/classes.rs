@@ -48,13 +48,18 @@ impl Normaliser<'_> {
                 let row = [so_far, self.on_left(*last), result];
                 self.fact("conjunction", &row);
             }
-            (ObjectIntersectionOf | ObjectUnionOf, parts) => {
+            (ObjectIntersectionOf | ObjectUnionOf, &[only]) => self.recognise(only, result),
+            (ObjectUnionOf, parts) => {
                 parts.iter().for_each(|&part| self.recognise(part, result));
+                self.as_name(class, [class, result]);
             }
             (ObjectOneOf, individuals) => {
                 individuals
                     .iter()
                     .for_each(|&individual| self.fact("listed", &[individual, result]));
+                if individuals.len() > 1 {
+                    self.as_name(class, [class, result]);
+                }
             }
             (ObjectSomeValuesFrom, &[role, filler]) if role == self.top_role => {
                 self.recognise_anywhere(filler, result);
@@ -79,14 +84,14 @@ impl Normaliser<'_> {
                     let row = [attribute, self.range(range, reduced), result];
                     self.fact("data_on_left", &row);
                 }
-                Err(construct) => self.as_name(class, construct, [class, result]),
+                Err(construct) => self.pass_over(class, construct, [class, result]),
             },
             (Class, _) => {
                 let named = self.build(Class, &arguments);
                 self.fact("class", &[named]);
                 self.fact("told", &[named, result]);
             }
-            _ => self.as_name(class, kind.name(), [class, result]),
+            _ => self.pass_over(class, kind.name(), [class, result]),
         }
     }
 
@@ -101,6 +106,7 @@ impl Normaliser<'_> {
             (ObjectComplementOf, &[other]) => {
                 let row = [subject, self.on_left(other), self.nothing];
                 self.fact("conjunction", &row);
+                self.as_name(class, [subject, class]);
             }
             (ObjectOneOf, &[individual]) => {
                 self.fact("told_individual", &[subject, individual]);
@@ -127,14 +133,14 @@ impl Normaliser<'_> {
                     let row = [subject, attribute, self.range(range, reduced)];
                     self.fact("told_datum", &row);
                 }
-                Err(construct) => self.as_name(class, construct, [subject, class]),
+                Err(construct) => self.pass_over(class, construct, [subject, class]),
             },
             (Class, _) => {
                 let named = self.build(Class, &arguments);
                 self.fact("class", &[named]);
                 self.fact("told", &[subject, named]);
             }
-            _ => self.as_name(class, kind.name(), [subject, class]),
+            _ => self.pass_over(class, kind.name(), [subject, class]),
         }
     }
 
@@ -165,10 +171,14 @@ impl Normaliser<'_> {
         (kind, Arguments::from_slice(&simpler))
     }
 
-    /// Keeps an expression that is left out as if it were a name, within the inclusion `told`.
-    fn as_name(&mut self, class: Term, construct: &'static str, told: [Term; 2]) {
+    fn pass_over(&mut self, class: Term, construct: &'static str, told: [Term; 2]) {
         self.leave_out(construct);
         self.mention(Kind::Class, &[class]);
+        self.as_name(class, told);
+    }
+
+    /// Keeps an expression outside EL as if it were a name, within the inclusion `told`.
+    fn as_name(&mut self, class: Term, told: [Term; 2]) {
         self.fact("unnamed", &[class]);
         self.fact("told", &told);
     }
