@@ -7,7 +7,7 @@ use super::growing::Growing;
 use crate::datalog::clause::{
     Clause, Condition, Latest, Pattern, RelationId, Slot, Step, Variable,
 };
-use crate::datalog::store::Index;
+use crate::datalog::store::{Index, Ranks};
 use crate::datalog::{Table, Term};
 
 /// A clause's variables come first in the registers, and then its constants.
@@ -107,6 +107,19 @@ impl<'a> Pipeline<'a> {
         }
         Pipeline { scan, operations, head, registers: compiler.registers }
     }
+
+    /// A position in the driving rows, and the terms that can stand there if the first lookup is to succeed.
+    pub fn sieve(&self) -> Option<(usize, &Ranks)> {
+        let (Operation::Join(lookup) | Operation::Exists(lookup, true)) =
+            self.operations.first()?
+        else {
+            return None;
+        };
+        let Source::Finished(index) = &lookup.source else { return None };
+        let (position, _) =
+            self.scan.binds.iter().find(|(_, register)| lookup.key.first() == Some(register))?;
+        Some((*position, index.ranks()?))
+    }
 }
 
 impl Compiler<'_, '_> {
@@ -155,6 +168,9 @@ impl Compiler<'_, '_> {
             }
             Err(_) => {
                 let index = self.relations.tables[pattern.relation].index(&key);
+                if !key.is_empty() {
+                    index.ranks();
+                }
                 self.read(Source::Finished(index.clone()), pattern, &index.order, key.len(), needed)
             }
         }

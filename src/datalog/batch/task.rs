@@ -43,7 +43,18 @@ pub fn run(
         places: pipeline.operations.iter().map(|operation| places(operation, growing)).collect(),
         output: vec![Default::default(); shards],
     };
-    task.each_row(&pipeline.scan, rows, 0)?;
+    match pipeline.sieve() {
+        // Most rows fail the first lookup of most clauses, so that test gets a loop of its own.
+        Some((position, ranks)) => {
+            let rows = rows.chunks_exact(pipeline.scan.width);
+            for row in rows.filter(|row| ranks.contains(row[position])) {
+                if task.load(&pipeline.scan, row) {
+                    task.operate(0)?;
+                }
+            }
+        }
+        None => task.each_row(&pipeline.scan, rows, 0)?,
+    }
     let width = pipeline.head.len();
     let finish = |(rows, mut sorted): (Vec<Term>, Vec<Vec<Term>>)| {
         sorted.extend((!rows.is_empty()).then(|| runs::sort(rows, width)));

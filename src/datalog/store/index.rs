@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hashbrown::HashTable;
 
+use super::Ranks;
 use super::runs::{self, gallop};
 use crate::datalog::Term;
 
@@ -15,6 +16,7 @@ pub struct Index {
     pub rows: Vec<Term>,
     /// For each length of key, from 1.
     directories: Vec<Directory>,
+    ranks: OnceLock<Option<Ranks>>,
 }
 
 /// A hash table from keys to their rows. Lookups in key order are as fast without it, so it is
@@ -49,7 +51,7 @@ pub fn covers(order: &[usize], key: &[usize]) -> bool {
 impl Index {
     pub fn new(order: Vec<usize>, rows: Vec<Term>) -> Self {
         let directories = order.iter().map(|_| Directory::default()).collect();
-        Index { order, rows, directories }
+        Index { order, rows, directories, ranks: OnceLock::new() }
     }
 
     /// The same rows with their columns in `order`. This index must be in the natural order.
@@ -66,10 +68,21 @@ impl Index {
         self.order.len().max(1)
     }
 
+    /// Built on first use, after which [`Index::find`] uses them too.
+    pub fn ranks(&self) -> Option<&Ranks> {
+        self.ranks.get_or_init(|| Ranks::new(&self.rows, self.width())).as_ref()
+    }
+
     /// The rows that start with `key`. `seeker` remembers the caller's last search.
     #[inline(always)]
     pub fn find(&self, key: &[Term], seeker: &mut Seeker) -> &[Term] {
         let Some(&last) = key.last() else { return &self.rows };
+        if let Some(Some(ranks)) = self.ranks.get() {
+            let rows = ranks.find(&self.rows, key[0]);
+            if key.len() == 1 || rows.len() <= FEW_TERMS {
+                return narrow(rows, self.order.len(), key);
+            }
+        }
         let Some(groups) = self.directories[key.len() - 1].groups.get() else {
             return self.search(key, seeker);
         };
@@ -139,6 +152,39 @@ impl Seeker {
         let end = gallop(self.row, self.rows, |row| same(&run[row * width..], key));
         &run[self.row * width..end * width]
     }
+}
+
+/// Rows of at most this many terms in all are scanned, not searched.
+const FEW_TERMS: usize = 48;
+
+/// Of rows that share the key's first column, those that have all of it.
+#[inline(always)]
+pub fn narrow<'a>(mut rows: &'a [Term], width: usize, key: &[Term]) -> &'a [Term] {
+    for (column, &wanted) in key.iter().enumerate().skip(1) {
+        let mut start = 0;
+        if rows.len() > FEW_TERMS {
+            let (mut from, mut count) = (0, rows.len() / width);
+            while count > 1 {
+                let middle = from + count / 2;
+                from = std::hint::select_unpredictable(
+                    rows[middle * width + column] < wanted,
+                    middle,
+                    from,
+                );
+                count -= count / 2;
+            }
+            start = from * width;
+        }
+        while rows.get(start + column).is_some_and(|&term| term < wanted) {
+            start += width;
+        }
+        let mut end = start;
+        while rows.get(end + column) == Some(&wanted) {
+            end += width;
+        }
+        rows = &rows[start..end];
+    }
+    rows
 }
 
 #[inline(always)]

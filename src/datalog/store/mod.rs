@@ -2,9 +2,11 @@
 
 mod facts;
 mod index;
+mod ranks;
 pub mod runs;
 mod table;
 
 pub use facts::{Changes, Facts};
 pub use index::{Index, Seeker, covers};
+pub use ranks::Ranks;
 pub use table::Table;
