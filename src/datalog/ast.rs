@@ -188,6 +188,8 @@ pub enum Function {
     Time,
     /// `weekday(seconds)`: 1 for Monday to 7 for Sunday, in UTC.
     Weekday,
+    /// `pair(a, b)`: a constant that stands for the two together, and equals nothing else.
+    Pair,
 }
 
 #[derive(Clone, Debug)]

@@ -139,6 +139,7 @@ pub fn apply(terms: &Terms, function: Function, operands: &[Term]) -> Outcome<Te
                 )
             })?)
         }
+        Pair => terms.compound(super::PAIR, first, operands[1]),
         // Day 0 was a Thursday.
         Weekday => terms.integer(
             ((number(first)?.float() / 86_400.0).floor() + 3.0).rem_euclid(7.0) as i64 + 1,

@@ -20,7 +20,7 @@ pub use live::Live;
 pub use plan::Plan;
 pub use proof::{Inference, prove};
 pub use store::{Changes, Facts, Table};
-pub use term::{Term, Terms, Value};
+pub use term::{PAIR, Term, Terms, Value};
 pub use worlds::Worlds;
 
 /// Which executor runs a plan. Both give the same facts.

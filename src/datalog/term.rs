@@ -31,6 +31,9 @@ use rustc_hash::FxBuildHasher;
 #[repr(transparent)]
 pub struct Term(u32);
 
+/// The kind of the compounds that a rule's `pair` makes.
+pub const PAIR: u8 = u8::MAX;
+
 const FIRST_INTERNED: u32 = 1 << 31;
 const MAX_INTERNED: u32 = 1 << 30;
 

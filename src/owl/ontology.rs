@@ -57,7 +57,7 @@ impl Ontology {
             axioms: Vec::new(),
             labels: Vec::new(),
             prefixes: Prefixes::new(),
-            facts: Normaliser::new(terms).facts,
+            facts: Normaliser::new(terms).facts(),
             left_out: LeftOut::default(),
             unread: None,
             vocabulary: OnceLock::new(),
@@ -89,7 +89,7 @@ impl Ontology {
             let partial = <[Stated]>::iter(axioms)
                 .filter_map(|stated| Some((normaliser.add(&stated.axiom)?, stated)))
                 .collect::<Vec<_>>();
-            (normaliser.facts, partial)
+            (normaliser.facts(), partial)
         };
         for (facts, partial) in self.axioms.par_chunks(share).map(normalise).collect::<Vec<_>>() {
             self.facts.merge(&facts);

@@ -33,7 +33,7 @@ impl Question {
             .iter()
             .filter_map(|&[subject, class]| asker.normaliser.ask(subject, class))
             .count();
-        Some(Question { goals, facts: asker.normaliser.facts, exact: left_out == 0 })
+        Some(Question { goals, facts: asker.normaliser.facts(), exact: left_out == 0 })
     }
 }
 

@@ -2,11 +2,10 @@
 
 use super::iri;
 use super::syntax::{Axiom, Kind, Node, Sort, class_term, expression};
-use crate::datalog::{Term, Terms};
+use crate::datalog::{PAIR, Term, Terms, Value};
 
 pub(super) fn is_individual(terms: &Terms, context: Term) -> bool {
-    matches!(terms.value(context), crate::datalog::Value::Iri(_))
-        || Node::Blank.parts(terms, context).is_some()
+    matches!(terms.value(context), Value::Iri(_)) || Node::Blank.parts(terms, context).is_some()
 }
 
 /// The class that a context stands for.
@@ -27,6 +26,9 @@ pub fn as_class(terms: &Terms, context: Term) -> Term {
 /// What a derived fact says, if an axiom can say it.
 pub fn statement(terms: &Terms, relation: &str, row: &[Term]) -> Option<Axiom> {
     use Kind::*;
+    if row.iter().any(|&term| matches!(terms.value(term), Value::Compound(PAIR, ..))) {
+        return None;
+    }
     let [thing, nothing] =
         [iri::THING, iri::NOTHING].map(|name| class_term(terms, terms.iri(name)));
     let class = |context| as_class(terms, context);
@@ -43,7 +45,7 @@ pub fn statement(terms: &Terms, relation: &str, row: &[Term]) -> Option<Axiom> {
         ObjectSomeValuesFrom.of(terms, &[role, filler])
     };
     let is_range = |datum| {
-        matches!(terms.value(datum), crate::datalog::Value::Iri(_))
+        matches!(terms.value(datum), Value::Iri(_))
             || expression(terms, datum).is_some_and(|(kind, _)| kind.fits(Sort::Range))
     };
     let individuals = |x, y| is_individual(terms, x) && is_individual(terms, y);

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use surnia::datalog::ast::{Atom, Comparison, Expr, ExprKind, Literal, Program, Test};
-use surnia::datalog::{Facts, Inference, Term, Terms, Value};
+use surnia::datalog::ast::{Atom, Comparison, Expr, ExprKind, Function, Literal, Program, Test};
+use surnia::datalog::{Facts, Inference, PAIR, Term, Terms, Value};
 use surnia::owl::{Ontology, Question, facts_of};
 use surnia::reason::{Answer, Reasoner};
 use surnia::rules::Rules;
@@ -24,6 +24,9 @@ impl<'a> Match<'a> {
             ExprKind::Text(text) => Some(self.terms.text(text)),
             ExprKind::Prefixed(prefix, local) => {
                 Some(self.terms.iri(&format!("{}{local}", self.program.prefixes[prefix])))
+            }
+            ExprKind::Call(Function::Pair, parts) => {
+                Some(self.terms.compound(PAIR, self.value(&parts[0])?, self.value(&parts[1])?))
             }
             ExprKind::Wildcard => None,
             other => panic!("the checker does not know {other:?}"),

@@ -130,7 +130,7 @@ impl Body {
             // Only a declared type may cost a value its fraction.
             ToNumber => (ToFloat, Kind::Any),
             ToFloat => (function, Kind::Float),
-            Concat | Substring | Lower | Upper | ToText | ToIri | IriSafe => {
+            Concat | Substring | Lower | Upper | ToText | ToIri | IriSafe | Pair => {
                 (function, Kind::Symbol)
             }
             _ => (function, greatest),

@@ -7,7 +7,7 @@ use crate::error::Result;
 const ANY: usize = usize::MAX;
 
 /// Each function's name, with the least and the most arguments that it takes.
-const FUNCTIONS: [(&str, Function, usize, usize); 17] = [
+const FUNCTIONS: [(&str, Function, usize, usize); 18] = [
     ("abs", Function::Abs, 1, 1),
     ("floor", Function::Floor, 1, 1),
     ("div", Function::Quotient, 2, 2),
@@ -25,6 +25,7 @@ const FUNCTIONS: [(&str, Function, usize, usize); 17] = [
     ("iri_safe", Function::IriSafe, 1, 1),
     ("time", Function::Time, 1, 1),
     ("weekday", Function::Weekday, 1, 1),
+    ("pair", Function::Pair, 2, 2),
 ];
 
 /// The operators that group to the left, loosest first.

@@ -137,10 +137,30 @@ impl Seeker {
     /// The rows of `run` that start with `key`.
     #[inline]
     pub fn find<'a>(&mut self, run: &'a [Term], width: usize, key: &[Term]) -> &'a [Term] {
+        let pack = |terms: &[Term]| u64::from(terms[0].bits()) << 32 | u64::from(terms[1].bits());
+        match *key {
+            [key] => self.seek(run, width, |at| run[at] < key, |at| run[at] == key),
+            [_, _] => {
+                let (key, row) = (pack(key), |at: usize| pack(&run[at..at + 2]));
+                self.seek(run, width, |at| row(at) < key, |at| row(at) == key)
+            }
+            _ => self.seek(run, width, |at| less(&run[at..], key), |at| same(&run[at..], key)),
+        }
+    }
+
+    /// `less` and `same` compare the row that starts at a position with the key.
+    #[inline(always)]
+    fn seek<'a>(
+        &mut self,
+        run: &'a [Term],
+        width: usize,
+        less: impl Fn(usize) -> bool,
+        same: impl Fn(usize) -> bool,
+    ) -> &'a [Term] {
         if self.rows == 0 {
             self.rows = run.len() / width;
         }
-        let before = |row: usize| less(&run[row * width..], key);
+        let before = |row: usize| less(row * width);
         let last = self.row;
         self.row = if last > 0 && !before(last - 1) {
             last - gallop(0, last, |back| !before(last - 1 - back))
@@ -149,7 +169,7 @@ impl Seeker {
         };
         let jump = last.abs_diff(self.row);
         self.cost += if self.row < last || jump > 16 { 2 * jump.ilog2() as usize + 2 } else { 0 };
-        let end = gallop(self.row, self.rows, |row| same(&run[row * width..], key));
+        let end = gallop(self.row, self.rows, |row| same(row * width));
         &run[self.row * width..end * width]
     }
 }
@@ -159,22 +179,9 @@ const FEW_TERMS: usize = 48;
 
 /// Of rows that share the key's first column, those that have all of it.
 #[inline(always)]
-pub fn narrow<'a>(mut rows: &'a [Term], width: usize, key: &[Term]) -> &'a [Term] {
+fn narrow<'a>(mut rows: &'a [Term], width: usize, key: &[Term]) -> &'a [Term] {
     for (column, &wanted) in key.iter().enumerate().skip(1) {
         let mut start = 0;
-        if rows.len() > FEW_TERMS {
-            let (mut from, mut count) = (0, rows.len() / width);
-            while count > 1 {
-                let middle = from + count / 2;
-                from = std::hint::select_unpredictable(
-                    rows[middle * width + column] < wanted,
-                    middle,
-                    from,
-                );
-                count -= count / 2;
-            }
-            start = from * width;
-        }
         while rows.get(start + column).is_some_and(|&term| term < wanted) {
             start += width;
         }

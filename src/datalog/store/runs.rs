@@ -21,6 +21,12 @@ impl<const N: usize> Row<N> {
     }
 }
 
+impl<const N: usize> AsRef<[Term]> for Row<N> {
+    fn as_ref(&self) -> &[Term] {
+        &self.0
+    }
+}
+
 impl<const N: usize> Ord for Row<N> {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
@@ -78,7 +84,43 @@ macro_rules! with_rows {
 
 /// Makes a run of rows in any order.
 pub fn sort(rows: Vec<Term>, width: usize) -> Vec<Term> {
-    with_rows!(width, (rows) => Relation::from_vec(rows).elements)
+    with_rows!(width, (rows) => sort_by_groups(rows))
+}
+
+/// Orders by the first column, which joins often keep in order, and then each group by itself.
+fn sort_by_groups<R: Ord + Copy + AsRef<[Term]>>(mut rows: Vec<R>) -> Vec<R> {
+    let first = |row: &R| row.as_ref()[0].bits();
+    if !rows.is_sorted_by_key(first) {
+        if rows.len() < 1 << 9 {
+            return Relation::from_vec(rows).elements;
+        }
+        radix_sort(&mut rows, first);
+    }
+    rows.chunk_by_mut(|a, b| first(a) == first(b)).for_each(<[R]>::sort_unstable);
+    rows.dedup();
+    rows
+}
+
+/// Sorts on just the bits in which the keys differ.
+fn radix_sort<R: Copy>(rows: &mut Vec<R>, key: impl Fn(&R) -> u32) {
+    const DIGIT: u32 = 11;
+    let some = key(&rows[0]);
+    let mut differing = rows.iter().fold(0, |bits, row| bits | key(row) ^ some);
+    let mut other = rows.clone();
+    while differing != 0 {
+        let shift = differing.trailing_zeros();
+        let digit = |row: &R| (key(row) >> shift) as usize % (1 << DIGIT);
+        let mut next = [0_usize; 1 << DIGIT];
+        rows.iter().for_each(|row| next[digit(row)] += 1);
+        next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        for row in rows.iter() {
+            let next = &mut next[digit(row)];
+            other[*next] = *row;
+            *next += 1;
+        }
+        std::mem::swap(rows, &mut other);
+        differing &= u32::MAX.checked_shl(shift + DIGIT).unwrap_or(0);
+    }
 }
 
 /// The union of two runs.
@@ -109,12 +151,12 @@ pub fn merge_all(mut runs: Vec<Vec<Term>>, width: usize, parallel: bool) -> Vec<
     merge(left, right, width)
 }
 
-/// Adds a run to a stack of runs, merging so that each is over twice as long as the next.
+/// Adds a run to a stack of runs, merging so that each is over four times as long as the next.
 pub fn stack(runs: &mut Vec<Vec<Term>>, mut run: Vec<Term>, width: usize) {
     if run.is_empty() {
         return;
     }
-    while let Some(last) = runs.pop_if(|last| last.len() <= 2 * run.len()) {
+    while let Some(last) = runs.pop_if(|last| last.len() <= 4 * run.len()) {
         run = merge(last, run, width);
     }
     runs.push(run);

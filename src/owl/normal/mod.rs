@@ -9,12 +9,13 @@ mod classes;
 
 use super::iri;
 use super::syntax::{Axiom, Kind, class_term};
-use crate::datalog::{Facts, Term, Terms};
+use crate::datalog::{Facts, Table, Term, Terms};
 
 /// Turns axioms into facts.
 pub(super) struct Normaliser<'a> {
     terms: &'a Terms,
-    pub facts: Facts,
+    /// Found by the address of the name, which is much faster than by its text.
+    tables: Vec<(&'static str, Table)>,
     /// The first construct of the current axiom that was not used in full.
     left_out: Option<&'static str>,
     thing: Term,
@@ -27,7 +28,7 @@ impl<'a> Normaliser<'a> {
     pub fn new(terms: &'a Terms) -> Self {
         let mut normaliser = Normaliser {
             terms,
-            facts: Facts::default(),
+            tables: Vec::new(),
             left_out: None,
             thing: class_term(terms, terms.iri(iri::THING)),
             nothing: class_term(terms, terms.iri(iri::NOTHING)),
@@ -58,8 +59,24 @@ impl<'a> Normaliser<'a> {
         self.left_out.take()
     }
 
-    fn fact(&mut self, relation: &str, row: &[Term]) {
-        self.facts.insert(relation, row);
+    pub fn facts(self) -> Facts {
+        let mut facts = Facts::default();
+        for (relation, table) in self.tables {
+            match facts.table(relation) {
+                Some(_) => facts.table_mut(relation, table.arity()).extend(&table),
+                None => facts.set(relation, table),
+            }
+        }
+        facts
+    }
+
+    fn fact(&mut self, relation: &'static str, row: &[Term]) {
+        let known = self.tables.iter().position(|(name, _)| std::ptr::eq(*name, relation));
+        let position = known.unwrap_or_else(|| {
+            self.tables.push((relation, Table::new(row.len())));
+            self.tables.len() - 1
+        });
+        self.tables[position].1.push(row);
     }
 
     fn leave_out(&mut self, construct: &'static str) {
@@ -76,7 +93,7 @@ impl Axiom {
     pub fn facts(&self, terms: &Terms) -> (Facts, Option<&'static str>) {
         let mut normaliser = Normaliser::new(terms);
         let left_out = normaliser.add(self);
-        (normaliser.facts, left_out)
+        (normaliser.facts(), left_out)
     }
 }
 
@@ -86,5 +103,5 @@ pub fn facts_of<'a>(axioms: impl IntoIterator<Item = &'a Axiom>, terms: &Terms) 
     for axiom in axioms {
         normaliser.add(axiom);
     }
-    normaliser.facts
+    normaliser.facts()
 }
