@@ -35,8 +35,23 @@ impl Alignment {
         }
         helpers.assert_other_heads(&mut program, names)?;
         program.rules = program.rules.iter().flat_map(guard_each_head).collect();
+        // Renamed, the user's helpers cannot clash with the rules that the alignment is run with.
+        let declared = program.declarations.iter_mut().map(|declared| &mut declared.name);
+        let atoms = (program.rules.iter_mut())
+            .flat_map(|rule| rule.heads.iter_mut().chain(atoms_mut(&mut rule.body)));
+        for name in declared.chain(atoms.map(|atom| &mut atom.relation)) {
+            if helpers.columns(&name.text).is_some() {
+                name.text.insert_str(0, "alignment.");
+            }
+        }
         add_input(&mut program, "triple", 3);
         Ok(Alignment { program, ..alignment })
+    }
+
+    /// One program in which `rules` read what the alignment gives, and have the only outputs.
+    pub fn followed_by(&self, mut rules: Program) -> Program {
+        rules.extend(Program { outputs: Vec::new(), ..self.program.clone() });
+        rules
     }
 
     fn read_triple(&mut self, read: &Atom, names: &Names, helpers: &Helpers) -> Result<Atom> {

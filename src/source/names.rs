@@ -144,6 +144,15 @@ impl<'a> Names<'a> {
         })
     }
 
+    /// As [`Names::predicate`], where only one kind will do.
+    pub fn predicate_as(&self, kind: PredicateKind, name: &str) -> Result<Term> {
+        if let Some((_, predicate)) = self.find(name, &[kind])? {
+            return Ok(predicate);
+        }
+        let (found, needed) = (self.predicate(name)?.0.description(), kind.description());
+        Err(Error::input(format!("`{name}` is {found}, but {needed} is needed here")))
+    }
+
     /// Parses one atom, such as `Delayed(d)`. Bare arguments are names under the default prefix.
     pub fn atom(&self, text: &str) -> Result<Pattern> {
         let fault = |cause: &str| Error::input(format!("cannot read the atom `{text}`: {cause}"));

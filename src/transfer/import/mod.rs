@@ -1,1 +1,79 @@
 //! Matching individuals with an external knowledge base, and importing what is consistent.
+//!
+//! This is Algorithm 1 of the transfer paper, with the candidates ranked first. `import.dl` finds
+//! the candidates and what each offers, Rust picks one, and `el.dl` and the constraints check it.
+
+mod check;
+mod choose;
+mod decision;
+mod knowledge;
+mod settings;
+mod wanted;
+
+pub use decision::{Candidate, Decision, Imported, Outcome, Rejection};
+pub use settings::{Match, Settings};
+
+use self::check::Checker;
+use self::knowledge::Knowledge;
+use self::wanted::Wanted;
+use crate::datalog::{Engine, Facts, Term};
+use crate::error::Result;
+use crate::progress::Progress;
+use crate::rules::Rules;
+use crate::source::Names;
+
+/// The import from one knowledge base, which can follow changes to it.
+pub struct Importer {
+    wanted: Vec<Wanted>,
+    knowledge: Knowledge,
+    checker: Checker,
+    imported: Imported,
+}
+
+impl Importer {
+    /// Reads the knowledge base and matches those `roots` that are in a class of `settings`.
+    /// `base` has the inputs of `el.dl`: the ontology, and the assertions from the tables.
+    pub fn new(
+        settings: &Settings,
+        names: &Names,
+        rules: &Rules,
+        base: &Facts,
+        roots: &[Term],
+        engine: Engine,
+        progress: Progress,
+    ) -> Result<Importer> {
+        let stage = progress.stage("Importing", settings.from.len());
+        let checker = Checker::new(settings, names, rules, base)?;
+        let wanted = wanted::select(settings, names, checker.base(), roots)?;
+        let mut knowledge = Knowledge::new(settings, names, rules, &wanted)?;
+        for source in &settings.from {
+            knowledge.read_file(source)?;
+            stage.advance(1);
+        }
+        knowledge.start(engine)?;
+        let imported = choose::choose(&wanted, knowledge.offers(), &checker)?;
+        stage.finish(imported.summary());
+        Ok(Importer { wanted, knowledge, checker, imported })
+    }
+
+    pub fn imported(&self) -> &Imported {
+        &self.imported
+    }
+
+    /// Whether a triple with this predicate and object can matter to the import.
+    pub fn reads(&self, predicate: Term, object: Term) -> bool {
+        self.knowledge.reads(predicate, object)
+    }
+
+    /// Removes and then adds triples of the knowledge base. After an error, nothing has changed.
+    pub fn change(&mut self, added: &[[Term; 3]], removed: &[[Term; 3]]) -> Result<&Imported> {
+        let edit = self.knowledge.edit(added, removed);
+        if self.knowledge.apply(&edit)? {
+            match choose::choose(&self.wanted, self.knowledge.offers(), &self.checker) {
+                Ok(imported) => self.imported = imported,
+                Err(error) => return self.knowledge.apply(&edit.reversed()).and(Err(error)),
+            }
+        }
+        Ok(&self.imported)
+    }
+}

@@ -1,0 +1,6 @@
+//! Matching with an external knowledge base.
+
+mod changes;
+mod dbpedia;
+mod matching;
+mod support;
