@@ -29,8 +29,10 @@ public class Oracle {
         var answers = new TreeMap<Integer, String>();
         for (OWLAxiom question : parse(request[2]).getLogicalAxioms()) {
             var number = question.getAnnotations().iterator().next().getValue().asLiteral().get();
-            // Every question is an inclusion, so one satisfiability test answers it.
-            var inclusion = (OWLSubClassOfAxiom) question;
+            // Every question amounts to an inclusion, so one satisfiability test answers it.
+            var inclusion = question instanceof OWLSubClassOfAxiom direct ? direct
+                : question instanceof OWLSubClassOfAxiomShortCut shortcut ? shortcut.asOWLSubClassOfAxiom()
+                : ((OWLSubClassOfAxiomSetShortCut) question).asOWLSubClassOfAxioms().iterator().next();
             var counterexample = OWLManager.getOWLDataFactory().getOWLObjectIntersectionOf(
                 inclusion.getSubClass(), inclusion.getSuperClass().getObjectComplementOf());
             answers.put(Integer.parseInt(number.getLiteral()), reasoner.isSatisfiable(counterexample) ? "n" : "y");

@@ -2,6 +2,7 @@
 
 Every subsumption, type and relation between the names is compared. Where the two differ, Openllet
 and JFact are asked, and the case is settled if one of them gives Surnia's answers on all that differ.
+One entailment of each ontology is also proved, and each step of the proof is put to the same judges.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 NAMESPACE = "urn:x:"
@@ -34,6 +36,7 @@ QUESTIONS: list[tuple[tuple[str, ...], str]] = [
         for x, r, y in itertools.product(INDIVIDUALS, ROLES, INDIVIDUALS)
     ),
 ]
+INCLUSIONS = [f"SubClassOf({sides})" for _, sides in QUESTIONS]
 
 
 class Generator:
@@ -135,28 +138,43 @@ class Oracle:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
         )
 
-    def ask(self, reasoner: str, ontology: str, questions: list[int]) -> str:
+    def ask(self, reasoner: str, ontology: str, questions: list[str]) -> str:
         assert self.process.stdin and self.process.stdout
-        axioms = [f'SubClassOf(Annotation(rdfs:comment "{n}") {QUESTIONS[n][1]})' for n in questions]
+        axioms = [axiom.replace("(", f'(Annotation(rdfs:comment "{n}") ', 1) for n, axiom in enumerate(questions)]
         print(reasoner, ontology, document(axioms), sep="\t", file=self.process.stdin, flush=True)
         return str(self.process.stdout.readline()).strip()
 
 
 def compare(oracle: Oracle, ontology: str, ours: str, complete: bool) -> str:
-    theirs = oracle.ask("hermit", ontology, list(range(len(QUESTIONS))))
+    theirs = oracle.ask("hermit", ontology, INCLUSIONS)
     if ours == theirs:
         return "both inconsistent" if ours == "inconsistent" else "agree"
     comparable = len(ours) == len(theirs) == len(QUESTIONS) and not theirs.startswith("error")
     differing = [n for n in range(len(QUESTIONS)) if not comparable or ours[n] != theirs[n]]
     expected = "".join(ours[n] for n in differing) if comparable else ours
     for second in ["openllet", "jfact"]:
-        if oracle.ask(second, ontology, differing) == expected:
+        if oracle.ask(second, ontology, [INCLUSIONS[n] for n in differing]) == expected:
             return f"HermiT {'fails' if theirs.startswith('error') else 'differs'}, {second} agrees"
     if not complete and (theirs == "inconsistent" or (comparable and "y" not in expected)):
         return "outside OWL 2 EL, and reported as incomplete"
     detail = [(QUESTIONS[n][0], ours[n]) for n in differing] if comparable else [ours, theirs]
     print(ontology, detail, sep="\n", file=sys.stderr)
     return "UNSETTLED"
+
+
+def judge_proof(oracle: Oracle, surnia: Path, file: Path, axiom: str | None) -> Iterator[str]:
+    """The verdict on each step of the proof of the axiom, or of the inconsistency."""
+    command = [str(surnia), "why", "--json", str(file), *(["--axiom", axiom] if axiom else [])]
+    why = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+    for step in (step for step in why["proof"] if not step["supposed"]):
+        premises = [why["justification"][n - 1]["axiom"] for n in step["axioms"]]
+        premises += [why["proof"][n - 1]["conclusion"] for n in step["steps"]]
+        judges = (oracle.ask(judge, document(premises), [step["conclusion"]]) for judge in ["hermit", "openllet", "jfact"])
+        if any(verdict in ("y", "inconsistent") for verdict in judges):
+            yield "proof steps that follow"
+        else:
+            print(premises, step["conclusion"], sep="\n", file=sys.stderr)
+            yield "UNSETTLED"
 
 
 def main() -> None:
@@ -174,7 +192,12 @@ def main() -> None:
             generator = Generator(seed)
             ontology = document([generator.axiom() for _ in range(generator.random.randint(6, 20))])
             file.write_text(ontology)
-            outcome = compare(oracle, ontology, *ask_surnia(arguments.surnia, file))
+            ours, complete = ask_surnia(arguments.surnia, file)
+            entailed = [axiom for axiom, answer in zip(INCLUSIONS, ours, strict=False) if answer == "y"]
+            if entailed or ours == "inconsistent":
+                axiom = generator.random.choice(entailed) if entailed else None
+                outcomes.update(judge_proof(oracle, arguments.surnia, file, axiom))
+            outcome = compare(oracle, ontology, ours, complete)
             outcomes[outcome] += 1
             if outcome not in ("agree", "both inconsistent"):
                 print(f"seed {seed}: {outcome}", file=sys.stderr)

@@ -140,7 +140,7 @@ impl Asker<'_> {
                 parts.iter().flat_map(|&part| self.split([subject, part])).collect()
             }
             Some((Kind::ObjectComplementOf, other)) => {
-                let subject = super::as_class(self.terms, subject);
+                let subject = super::statement::as_class(self.terms, subject);
                 vec![[
                     Kind::ObjectIntersectionOf.of(self.terms, &[subject, other[0]]),
                     self.nothing,

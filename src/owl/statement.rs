@@ -8,8 +8,19 @@ pub(super) fn is_individual(terms: &Terms, context: Term) -> bool {
     matches!(terms.value(context), Value::Iri(_)) || Node::Blank.parts(terms, context).is_some()
 }
 
+/// Whether only the rules or the normal form know the term.
+fn is_made_up(terms: &Terms, term: Term) -> bool {
+    match terms.value(term) {
+        Value::Compound(kind, only, _) if kind == Kind::ObjectOneOf as u8 => {
+            is_made_up(terms, only)
+        }
+        Value::Compound(kind, ..) => kind == PAIR || kind == Node::Fresh as u8,
+        _ => false,
+    }
+}
+
 /// The class that a context stands for.
-pub fn as_class(terms: &Terms, context: Term) -> Term {
+pub(super) fn as_class(terms: &Terms, context: Term) -> Term {
     use Kind::*;
     match Node::Witness.parts(terms, context) {
         Some((role, filler)) => {
@@ -23,10 +34,10 @@ pub fn as_class(terms: &Terms, context: Term) -> Term {
     }
 }
 
-/// What a derived fact says, if an axiom can say it.
+/// What a derived fact says, if an axiom can say it and it is more than that a class is itself.
 pub fn statement(terms: &Terms, relation: &str, row: &[Term]) -> Option<Axiom> {
     use Kind::*;
-    if row.iter().any(|&term| matches!(terms.value(term), Value::Compound(PAIR, ..))) {
+    if row.iter().any(|&term| is_made_up(terms, term)) {
         return None;
     }
     let [thing, nothing] =
@@ -51,6 +62,8 @@ pub fn statement(terms: &Terms, relation: &str, row: &[Term]) -> Option<Axiom> {
     let individuals = |x, y| is_individual(terms, x) && is_individual(terms, y);
     let is_simple = |role| expression(terms, role).is_none();
     Some(match (relation, row) {
+        ("subsumer", &[x, c]) if class(x) == class(c) => return None,
+        ("propagates", &[y, r, e]) if some(r, y) == e => return None,
         ("subsumer", &[x, c]) => is_a(x, class(c)),
         ("link" | "trail", &[x, r, y]) if individuals(x, y) && is_simple(r) => {
             Axiom::new(ObjectPropertyAssertion, &[r, x, y])

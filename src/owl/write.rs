@@ -40,7 +40,8 @@ impl Writer<'_> {
             (Value::Integer(n), _) => format!("\"{n}\"^^xsd:integer"),
             (Value::Float(x), _) if x.abs() < 1e15 => format!("\"{x}\"^^xsd:decimal"),
             (Value::Float(x), _) => format!("\"{x:E}\"^^xsd:double").replace("inf", "INF"),
-            _ => "_:unnamed".to_owned(),
+            // The class or the value, about which nothing is known, with which a property is tested.
+            _ => "<urn:surnia:any>".to_owned(),
         }
     }
 

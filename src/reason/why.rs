@@ -11,9 +11,7 @@ use super::listing::Extent;
 use crate::datalog::{Facts, Inference, Plan, Program, Term, prove};
 use crate::error::Result;
 use crate::owl::iri::NOTHING;
-use crate::owl::{
-    Axiom, Kind, LeftOut, Question, Stated, as_class, class_term, facts_of, statement,
-};
+use crate::owl::{Axiom, Kind, LeftOut, Question, Stated, class_term, facts_of, statement};
 
 #[derive(Clone, Debug)]
 pub struct Why {
@@ -218,14 +216,7 @@ impl Reasoner<'_> {
                 earlier.extend(&grounds[premise].1);
             }
             let supposed = inference.relation == "assumed";
-            let conclusion = match (&*inference.relation, &inference.row[..]) {
-                ("subsumer", &[subject, class])
-                    if as_class(self.terms, subject) == as_class(self.terms, class) =>
-                {
-                    None
-                }
-                (relation, row) => statement(self.terms, relation, row),
-            };
+            let conclusion = statement(self.terms, &inference.relation, &inference.row);
             if let Some(conclusion) = conclusion {
                 let known = steps
                     .iter()

@@ -42,7 +42,14 @@ fn every_syntax_gives_the_same_axioms_however_it_is_saved() {
         let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let mut gzipped = flate2::write::GzEncoder::new(Vec::new(), Default::default());
         gzipped.write_all(text.as_bytes()).unwrap();
-        for bytes in [text.as_bytes(), windows.as_bytes(), &utf16, &gzipped.finish().unwrap()] {
+        let classic = text.replace('\n', "\r");
+        for bytes in [
+            text.as_bytes(),
+            classic.as_bytes(),
+            windows.as_bytes(),
+            &utf16,
+            &gzipped.finish().unwrap(),
+        ] {
             let zoo = load(bytes).unwrap();
             assert_eq!(logical(&zoo), expected, "{syntax}");
             assert!(zoo.left_out().is_empty(), "{syntax}: {}", zoo.left_out());
@@ -50,6 +57,12 @@ fn every_syntax_gives_the_same_axioms_however_it_is_saved() {
             assert_eq!(zoo.vocabulary().label(class), Some("a (quoted) \"café\""), "{syntax}");
         }
     }
+}
+
+#[test]
+fn owl_xml_may_have_a_base_that_ends_in_a_hash() {
+    let text = r#"<Ontology xml:base="urn:x#"><SubClassOf><Class IRI="A"/><Class IRI="urn:B"/></SubClassOf></Ontology>"#;
+    assert_eq!(logical(&load(text.as_bytes()).unwrap()), set(["SubClassOf(<urn:x#A> <urn:B>)"]));
 }
 
 #[test]

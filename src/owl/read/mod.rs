@@ -141,6 +141,10 @@ fn read_text(path: &Path) -> Result<String> {
     if let Some(end) = text.starts_with("<?xml").then(|| text.find("?>")).flatten() {
         text.replace_range(..end, "<?xml version=\"1.0\"");
     }
+    xml::requote_entities(&mut text);
+    if !text.contains('\n') {
+        text = text.replace('\r', "\n");
+    }
     Ok(text)
 }
 

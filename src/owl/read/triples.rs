@@ -14,14 +14,19 @@ use crate::files;
 use crate::owl::Prefixes;
 
 /// Passes each triple of a Turtle, N-Triples or RDF/XML file, gzipped or not, to `each`, without
-/// holding the file in memory. Returns the prefixes that the file declares.
+/// holding a UTF-8 file in memory. Returns the prefixes that the file declares.
 pub fn read_triples(path: &Path, each: impl FnMut(Triple) -> Result<()>) -> Result<Prefixes> {
     let mut stream = files::open(path)?;
     let mut head = Vec::new();
     stream.by_ref().take(1 << 16).read_to_end(&mut head).map_err(|cause| Error::io(path, cause))?;
     let (start, encoding, _) = encoding_rs::UTF_8.decode(&head);
     let syntax = Syntax::of(&start).map_err(|cause| Error::io(path, cause))?;
-    if encoding != encoding_rs::UTF_8 || super::declared_encoding(&head).is_some() {
+    let mut requoted = start.to_string();
+    super::xml::requote_entities(&mut requoted);
+    if encoding != encoding_rs::UTF_8
+        || super::declared_encoding(&head).is_some()
+        || requoted != start
+    {
         return parse(path, super::read_text(path)?.as_bytes(), syntax, each);
     }
     let head = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&head);

@@ -86,6 +86,19 @@ pub fn walk(
     }
 }
 
+/// Puts entity values in double quotes, which is all that the RDF/XML parser accepts.
+pub fn requote_entities(text: &mut String) {
+    static SINGLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?-u)(<!ENTITY\s+[\w.:-]+\s+)'((?u:[^'"])*)'"#).expect("the pattern is valid")
+    });
+    if let Some(end) =
+        ["<?", "<!"].iter().any(|tag| text.starts_with(tag)).then(|| text.find("]>")).flatten()
+    {
+        let prolog = SINGLE.replace_all(&text[..end], r#"$1"$2""#).into_owned();
+        text.replace_range(..end, &prolog);
+    }
+}
+
 /// The local name of the outermost element.
 pub fn root(text: &str) -> Option<String> {
     let mut reader = quick_xml::Reader::from_str(text);
@@ -130,8 +143,6 @@ pub fn to_functional(path: &Path, text: &str, prefixes: &mut Prefixes) -> Result
         out.extend(std::iter::repeat_n('\n', owed.max(0) as usize));
         owed = owed.min(0);
         let parent = around.last().map_or("", |parent| parent.name.as_str());
-        let full =
-            |base: &Iri<String>, iri: &str| format!("<{}> ", base.resolve_unchecked(iri.trim()));
         let mut reach_key_part = |out: &mut String, part| {
             out.extend(["(", ")(", ")"][key_part.min(part)..part].iter().copied());
             key_part = key_part.max(part) % 3;
@@ -202,4 +213,13 @@ pub fn to_functional(path: &Path, text: &str, prefixes: &mut Prefixes) -> Result
         Ok(())
     })?;
     Ok(out)
+}
+
+fn full(base: &Iri<String>, iri: &str) -> String {
+    let iri = iri.trim();
+    // OWLAPI cuts the base off as text. After a `#`, resolving would not put it back.
+    match base.ends_with('#') && !iri.contains([':', '#']) {
+        true => format!("<{base}{iri}> "),
+        false => format!("<{}> ", base.resolve_unchecked(iri)),
+    }
 }
