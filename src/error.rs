@@ -93,6 +93,12 @@ impl Error {
         self
     }
 
+    /// Says where the fault is, in place of a position within a piece of the file.
+    pub fn moved_to(mut self, place: Place) -> Self {
+        self.0.place = Some(place);
+        self
+    }
+
     /// Says what the user can do.
     pub fn help(mut self, help: impl fmt::Display) -> Self {
         self.0.help = Some(help.to_string());

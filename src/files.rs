@@ -72,3 +72,14 @@ pub fn write_whole(path: &Path, contents: &[u8]) -> Result<()> {
     };
     write().map_err(|cause| Error::io(path, cause))
 }
+
+/// Writes each named file into `folder`, which is made if need be.
+pub fn write_all(
+    folder: &Path,
+    files: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>,
+) -> Result<()> {
+    std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))?;
+    files
+        .into_iter()
+        .try_for_each(|(name, contents)| write_whole(&folder.join(name), contents.as_ref()))
+}

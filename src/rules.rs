@@ -76,6 +76,12 @@ impl Rules {
         Ok(program)
     }
 
+    /// The files that differ from the built-in ones.
+    pub fn edited(&self) -> impl Iterator<Item = &RuleFile> {
+        let pairs = self.files.iter().zip(BUILT_IN);
+        pairs.filter(|(file, (_, built_in))| file.text != *built_in).map(|(file, _)| file)
+    }
+
     pub fn files(&self) -> &[RuleFile] {
         &self.files
     }

@@ -3,6 +3,9 @@
 mod classifier;
 mod options;
 mod reason;
+mod rules;
+mod transfer;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -26,14 +29,21 @@ enum Command {
     /// Explain a classifier, or the transfer of a model between domains
     #[command(subcommand)]
     Explain(Explain),
+    /// Keep a transfer explanation current as external knowledge arrives or is withdrawn
+    Watch(watch::Arguments),
     #[command(flatten)]
     Reason(reason::Command),
+    /// Run, check and export Datalog rules
+    #[command(subcommand)]
+    Rules(rules::Command),
 }
 
 #[derive(Subcommand)]
 enum Explain {
     /// Find the query over the ontology that best describes a classifier's positive answers
     Classifier(classifier::Arguments),
+    /// Find the facts that go with a model transferring well or badly between domains
+    Transfer(Box<transfer::Arguments>),
 }
 
 /// How a command ended. The numbers are the exit codes.
@@ -64,6 +74,15 @@ fn run(Cli { command, options }: Cli) -> Result<Verdict> {
     options.start_threads()?;
     match command {
         Command::Explain(Explain::Classifier(arguments)) => classifier::run(arguments, &options),
+        Command::Explain(Explain::Transfer(arguments)) => transfer::run(*arguments, &options),
+        Command::Watch(arguments) => watch::run(arguments, &options),
+        Command::Rules(command) => rules::run(command, &options),
+        Command::Reason(reason::Command::Check(reason::Files { ref files }))
+            if let [project] = &files[..]
+                && project.extension().is_some_and(|extension| extension == "toml") =>
+        {
+            transfer::check(project, &options)
+        }
         Command::Reason(command) => reason::run(command, &options),
     }
 }

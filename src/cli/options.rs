@@ -21,7 +21,7 @@ pub struct Options {
     /// How many threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// Which executor runs the rules
+    /// Which executor runs the rules; `watch` always uses live
     #[arg(long, global = true, value_enum, default_value_t)]
     pub engine: Engine,
     /// The seed of everything random [default: the project's, or 0]
@@ -35,6 +35,14 @@ pub struct Options {
 impl Options {
     pub fn rules(&self) -> Result<Rules> {
         self.rules.as_deref().map_or_else(|| Ok(Rules::default()), Rules::from_folder)
+    }
+
+    /// A result as text, or with `--json` as one line of JSON.
+    pub fn render(&self, result: &(impl serde::Serialize + std::fmt::Display)) -> Result<String> {
+        if !self.json {
+            return Ok(result.to_string());
+        }
+        serde_json::to_string(result).map(|line| line + "\n").map_err(Error::input)
     }
 
     pub fn progress(&self) -> Progress {

@@ -150,6 +150,12 @@ impl Clauses {
         marked
     }
 
+    /// For each relation, whether a change to these `inputs` can change it.
+    pub fn changed_by(&self, inputs: &[&str]) -> Vec<bool> {
+        let is_named = |r: &Relation| r.is_input && inputs.contains(&r.name.as_str());
+        self.spread(self.relations.iter().map(is_named).collect(), true)
+    }
+
     /// Keeps only the definitions of the relations that `keep` accepts.
     pub fn retain(&mut self, keep: impl Fn(RelationId) -> bool) {
         self.clauses.retain(|clause| keep(clause.head.relation));

@@ -96,7 +96,8 @@ impl Evaluator {
 
     /// A number and a text have no order that anyone intends: it means dirty data or a wrong column.
     fn order(&self, left: Term, right: Term) -> Outcome<Ordering> {
-        let is_number = |term| self.terms.value(term).number().is_some();
+        let is_number =
+            |term: Term| term.slot().is_none() || self.terms.value(term).number().is_some();
         if is_number(left) != is_number(right) {
             let [left, right] = [left, right].map(|term| describe(&self.terms, term));
             return Err(format!("cannot compare {left} with {right}").into());

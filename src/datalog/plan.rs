@@ -1,5 +1,6 @@
 //! The plan that both executors run: clauses in strata, with binary joins on recursive relations.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use petgraph::graph::DiGraph;
@@ -37,6 +38,16 @@ impl Plan {
         Ok(Plan::of_clauses(checked(program, terms)?, terms))
     }
 
+    /// Plans `program` for many runs that differ only in the inputs `varying`. The first plan does
+    /// what they have in common, and gives the outputs that never vary. The second reads all that the
+    /// first gives, with the `varying` inputs.
+    pub fn in_two_stages(program: &Program, terms: &Terms, varying: &[&str]) -> Result<[Plan; 2]> {
+        let mut clauses = checked(program, terms)?;
+        clauses.prune();
+        let levels: Vec<usize> = clauses.changed_by(varying).into_iter().map(usize::from).collect();
+        Ok([0, 1].map(|level| Plan::of_levels(&clauses, &levels, level..=level, terms)))
+    }
+
     /// The program's output relations, given its input relations.
     pub fn run(&self, facts: &Facts, engine: Engine) -> Result<Facts> {
         match engine {
@@ -52,6 +63,26 @@ impl Plan {
     /// The name and arity of each input relation that an output depends on.
     pub fn inputs(&self) -> impl Iterator<Item = (&str, usize)> {
         self.0.relations.iter().filter(|r| r.is_input).map(|r| (r.name.as_str(), r.arity))
+    }
+
+    /// The plan of the relations whose level is in `here`. Those of lower levels are its inputs, and
+    /// whatever a higher level reads is among its outputs.
+    pub(super) fn of_levels(
+        whole: &Clauses,
+        levels: &[usize],
+        here: RangeInclusive<usize>,
+        terms: &Terms,
+    ) -> Plan {
+        let mut clauses = whole.clone();
+        for (reader, read) in whole.dependencies() {
+            clauses.relations[read].is_output |= levels[reader] > *here.end();
+        }
+        clauses.retain(|relation| here.contains(&levels[relation]));
+        for (relation, level) in clauses.relations.iter_mut().zip(levels) {
+            relation.is_output &= here.contains(level);
+            relation.is_input |= level < here.start();
+        }
+        Plan::of_clauses(clauses, terms)
     }
 
     pub(super) fn of_clauses(mut clauses: Clauses, terms: &Terms) -> Plan {

@@ -198,10 +198,15 @@ impl Terms {
     }
 
     /// Orders by value: the missing value, then numbers, texts, IRIs and compounds.
+    #[inline]
     pub fn compare(&self, left: Term, right: Term) -> Ordering {
-        if left == right {
-            return Ordering::Equal;
+        if left == right || (left.slot().is_none() && right.slot().is_none()) {
+            return (left.0 as i32).cmp(&(right.0 as i32));
         }
+        self.compare_values(left, right)
+    }
+
+    fn compare_values(&self, left: Term, right: Term) -> Ordering {
         // A float is never whole within i64's range, so a tie after rounding means 2⁶³.
         let mixed = |n: i64, x: f64| (n as f64).total_cmp(&x).then(Ordering::Less);
         match (self.value(left), self.value(right)) {

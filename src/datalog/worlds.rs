@@ -31,7 +31,7 @@ impl Worlds {
             }
         }
         clauses.prune();
-        let anywhere = changed_by(&clauses, &added.concat());
+        let anywhere = clauses.changed_by(&added.concat());
         if let Some((_, _, span)) =
             clauses.non_monotone_reads().find(|(_, read, _)| anywhere[*read])
         {
@@ -82,29 +82,20 @@ impl Worlds {
         inputs
     }
 
+    /// The inverse of [`Worlds::as_inputs`]: the relation and the level that an input is for.
+    pub fn of_input(name: &str) -> (&str, usize) {
+        let parts =
+            name.rsplit_once('+').and_then(|(name, level)| Some((name, level.parse().ok()?)));
+        parts.unwrap_or((name, 0))
+    }
+
     fn plan(&self, first: usize, last: usize, terms: &Terms) -> Plan {
-        let mut clauses = self.clauses.clone();
-        for (reader, read) in self.clauses.dependencies() {
-            clauses.relations[read].is_output |= self.levels[reader] > last;
-        }
-        let is_here = |relation: RelationId| (first..=last).contains(&self.levels[relation]);
-        clauses.retain(is_here);
-        for (id, relation) in clauses.relations.iter_mut().enumerate() {
-            relation.is_output &= is_here(id);
-            relation.is_input |= self.levels[id] < first;
-        }
-        Plan::of_clauses(clauses, terms)
+        Plan::of_levels(&self.clauses, &self.levels, first..=last, terms)
     }
 }
 
 fn input_name(relation: &str, level: usize) -> String {
     format!("{relation}+{level}")
-}
-
-/// For each relation, whether adding to `inputs` can change it.
-fn changed_by(clauses: &Clauses, inputs: &[&str]) -> Vec<bool> {
-    let is_added = |r: &Relation| r.is_input && inputs.contains(&r.name.as_str());
-    clauses.spread(clauses.relations.iter().map(is_added).collect(), true)
 }
 
 struct Rewrite {
@@ -126,7 +117,7 @@ impl Rewrite {
 
     fn add_level(&mut self, base: &Clauses, inputs: &[&str]) {
         let level = self.twins.len();
-        let changed = changed_by(base, inputs);
+        let changed = base.changed_by(inputs);
         let twins = base.relations.iter().zip(changed).map(|(relation, changed)| {
             let name = format!("{}@{level}", relation.name);
             let twin =

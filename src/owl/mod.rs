@@ -15,7 +15,7 @@ mod write;
 
 pub use iri::{Prefixes, local_name};
 pub use left_out::LeftOut;
-pub use literal::{literal, plain_literal};
+pub use literal::{literal, plain_literal, text_and_language};
 pub use normal::facts_of;
 pub use ontology::{Ontology, Stated};
 pub use question::Question;

@@ -1,1 +1,7 @@
 //! The project file, and one-shot and live runs of it.
+
+pub mod classifier;
+mod file;
+pub mod transfer;
+
+pub use file::ProjectFile;

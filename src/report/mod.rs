@@ -2,4 +2,5 @@
 
 pub mod classifier;
 pub mod reason;
+pub mod study;
 pub mod transfer;

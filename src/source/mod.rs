@@ -5,12 +5,14 @@
 
 mod alignment;
 mod cells;
+mod changes;
 mod constraints;
 mod csv;
 mod database;
 mod helpers;
 mod mapping;
 mod names;
+mod node;
 mod scopes;
 mod syntax;
 
@@ -19,10 +21,12 @@ use std::path::Path;
 pub use self::csv::{Columns, Csv};
 pub use alignment::Alignment;
 pub use cells::{Spelling, plain_value};
+pub use changes::{Change, ChangeStream, Statement};
 pub use constraints::Constraints;
 pub use database::Database;
 pub use mapping::{EntityColumns, MappedTable, Mapping, MappingOptions, RowAtom, Samples, Tables};
 pub use names::{Names, Pattern, PredicateKind};
+pub use node::node_term;
 
 use crate::datalog::Program;
 use crate::error::Result;

@@ -95,15 +95,26 @@ impl Facts {
         }
     }
 
-    /// These facts without those of `other`.
-    pub fn without(&self, other: &Facts) -> Facts {
-        let mut rest = self.clone();
+    /// Adds each row of `other`, with `world` in front as a further column.
+    pub fn merge_within(&mut self, world: Term, other: &Facts) {
         for (name, table) in other.tables() {
-            if let Some(mine) = self.table(name) {
-                rest.set(name, mine.without(table));
-            }
+            let into = self.table_mut(name, table.arity() + 1);
+            table.rows().for_each(|row| into.push(&[&[world], row].concat()));
         }
-        rest
+    }
+
+    /// These facts, each once, without those of `other`.
+    pub fn without(&self, other: &Facts) -> Facts {
+        let rest = |(name, mine): (&String, &Arc<Table>)| {
+            let rest = match other.table(name) {
+                Some(table) if Arc::ptr_eq(mine, table) => Table::new(mine.arity()).into(),
+                Some(table) => mine.without(table).into(),
+                None if mine.has_repeats() => mine.without(&Table::new(mine.arity())).into(),
+                None => mine.clone(),
+            };
+            (name.clone(), rest)
+        };
+        Facts(self.0.iter().map(rest).collect())
     }
 
     pub fn apply(&mut self, changes: &Changes) {

@@ -82,6 +82,10 @@ impl Table {
         self.with_repeats().is_empty()
     }
 
+    pub(super) fn has_repeats(&self) -> bool {
+        self.pushed.len() > self.sorted().rows.len()
+    }
+
     /// The number of distinct rows.
     pub fn len(&self) -> usize {
         self.sorted().rows.len() / self.width()

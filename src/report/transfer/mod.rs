@@ -5,7 +5,7 @@
 
 mod answers;
 mod difference;
-mod words;
+pub(super) mod words;
 
 use std::fmt::{self, Display, Formatter};
 

@@ -99,6 +99,10 @@ impl Knowledge {
         self.relevant.has(&self.terms.show(predicate), Some(&self.terms.show(object)))
     }
 
+    pub fn has(&self, triple: &Triple) -> bool {
+        self.triples.contains(triple)
+    }
+
     /// Streams a file, and keeps the triples that can matter.
     pub fn read_file(&mut self, path: &Path) -> Result<()> {
         let scope = path.display().to_string();
@@ -118,12 +122,7 @@ impl Knowledge {
         if !self.relevant.has(triple.predicate.as_str(), class) {
             return;
         }
-        // A blank node is no IRI, so an alignment can join through it, but never imports it.
-        let term = |node: oxrdf::Term| match node {
-            oxrdf::Term::NamedNode(iri) => self.terms.iri(iri.as_str()),
-            oxrdf::Term::Literal(literal) => owl::plain_literal(&self.terms, &literal),
-            blank => self.terms.text(&format!("{blank} of {scope}")),
-        };
+        let term = |node| source::node_term(&self.terms, node, scope);
         self.triples
             .insert([triple.subject.into(), triple.predicate.into(), triple.object].map(term));
     }

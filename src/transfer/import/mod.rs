@@ -65,6 +65,11 @@ impl Importer {
         self.knowledge.reads(predicate, object)
     }
 
+    /// Whether the knowledge base has this triple, and it can matter.
+    pub fn has(&self, triple: &[Term; 3]) -> bool {
+        self.knowledge.has(triple)
+    }
+
     /// Removes and then adds triples of the knowledge base. After an error, nothing has changed.
     pub fn change(&mut self, added: &[[Term; 3]], removed: &[[Term; 3]]) -> Result<&Imported> {
         let edit = self.knowledge.edit(added, removed);

@@ -1,0 +1,1 @@
+//! The `[classifier]` table of a project file, and its run.

@@ -1,0 +1,115 @@
+//! The project file: the parts that every kind of project shares.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny, IntoDeserializer};
+use toml::de::DeTable;
+
+use crate::error::{Error, Place, Result};
+use crate::files;
+use crate::source::Spelling;
+
+/// A project file. Its paths have been made relative to the working folder.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ProjectFile {
+    /// The folder of tables.
+    pub data: Option<PathBuf>,
+    #[serde(default, deserialize_with = "one_or_more")]
+    pub ontology: Vec<PathBuf>,
+    #[serde(default, deserialize_with = "one_or_more")]
+    pub mapping: Vec<PathBuf>,
+    #[serde(default)]
+    pub prefixes: BTreeMap<String, String>,
+    #[serde(default)]
+    pub csv: Spelling,
+    // These are read through `section`, by the job that knows them.
+    #[serde(rename = "classifier")]
+    _classifier: Option<IgnoredAny>,
+    #[serde(rename = "transfer")]
+    _transfer: Option<IgnoredAny>,
+    #[serde(rename = "external")]
+    _external: Option<IgnoredAny>,
+    #[serde(skip)]
+    path: PathBuf,
+    #[serde(skip)]
+    text: String,
+}
+
+fn one_or_more<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<PathBuf>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a file name, or a list of file names")]
+    enum Paths {
+        One(PathBuf),
+        More(Vec<PathBuf>),
+    }
+    Ok(match Paths::deserialize(from)? {
+        Paths::One(path) => vec![path],
+        Paths::More(paths) => paths,
+    })
+}
+
+impl ProjectFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = files::read_text(path)?;
+        let file: ProjectFile =
+            toml::from_str(&text).map_err(|cause| located(path, &text, &cause))?;
+        let mut file = ProjectFile { path: path.to_owned(), text, ..file };
+        let folder = file.folder().to_owned();
+        for path in file.data.iter_mut().chain(&mut file.ontology).chain(&mut file.mapping) {
+            *path = folder.join(&*path);
+        }
+        Ok(file)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The folder that the file's paths are relative to.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// A path as written in the file, made relative to the working folder.
+    pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.folder().join(path)
+    }
+
+    /// The table `[name]`, if the file has one.
+    pub fn section<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let read = || {
+            let section = DeTable::parse(&self.text)?.into_inner().remove(name);
+            section.map(|section| T::deserialize(section.into_deserializer())).transpose()
+        };
+        read().map_err(|cause| located(&self.path, &self.text, &cause))
+    }
+
+    /// Where the value of a nested key is written, or else the nearest table around it.
+    pub fn place(&self, keys: &[&str]) -> Place {
+        let Ok(root) = DeTable::parse(&self.text) else { return Place::file(&self.path) };
+        let (mut table, mut offset) = (Some(root.get_ref()), None);
+        for value in keys.iter().map_while(|key| {
+            let value = table?.get(*key)?;
+            table = value.get_ref().as_table();
+            Some(value)
+        }) {
+            offset = Some(value.span().start);
+        }
+        offset.map_or_else(|| Place::file(&self.path), |at| Place::at(&self.path, &self.text, at))
+    }
+}
+
+fn located(path: &Path, text: &str, cause: &toml::de::Error) -> Error {
+    let place =
+        cause.span().map_or_else(|| Place::file(path), |span| Place::at(path, text, span.start));
+    let error = Error::input(cause.message()).at(place);
+    // serde writes: unknown field `sedes`, expected one of `seeds`, ...
+    let mut quoted = cause.message().split('`').skip(1).step_by(2);
+    match quoted.next().filter(|_| cause.message().starts_with("unknown")) {
+        Some(unknown) => error.suggest(unknown, quoted),
+        None => error,
+    }
+}

@@ -1,0 +1,270 @@
+//! A transfer study, from its project file to its closures and encoded samples.
+
+mod external;
+mod inputs;
+mod samples;
+mod state;
+mod summary;
+mod update;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+pub use state::Keep;
+pub use summary::{DomainSummary, Dropped, Summary};
+pub use update::Update;
+
+use super::ProjectFile;
+use crate::datalog::{Engine, Facts, Plan, Term, Terms};
+use crate::error::{Error, Result};
+use crate::owl::{Axiom, LeftOut, Ontology, Vocabulary};
+use crate::progress::Progress;
+use crate::reason::Reasoner;
+use crate::rules::Rules;
+use crate::source::{ChangeStream, Names};
+use crate::transfer::closures::{Closures, Member};
+use crate::transfer::encoding::{self, Input};
+use crate::transfer::evidence::{self, Knowledge};
+use crate::transfer::learning::{self, DomainData, Transfers};
+use crate::transfer::settings::Settings;
+use crate::transfer::{knowledge, roots};
+use external::External;
+use samples::Mapped;
+use state::State;
+
+/// How to run a project, beyond what its file says.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub rules: Rules,
+    pub engine: Engine,
+    pub progress: Progress,
+    /// Make the paper's choices, except those that leak.
+    pub paper: bool,
+    pub seed: Option<u64>,
+    /// How many narrators and contexts to list.
+    pub top: Option<usize>,
+    /// Knowledge-base files to read in place of the project's.
+    pub external: Vec<PathBuf>,
+    pub state: Keep,
+    /// Choose the network's inputs again, even if some are pinned.
+    pub repin: bool,
+}
+
+impl Options {
+    /// `settings`, with what these options say in their place.
+    pub fn adjust(&self, mut settings: evidence::Settings) -> evidence::Settings {
+        settings.seed = self.seed.unwrap_or(settings.seed);
+        settings.top = self.top.unwrap_or(settings.top);
+        if self.paper { settings.paper() } else { settings }
+    }
+}
+
+/// A study with its samples closed and encoded, and its external knowledge imported.
+pub struct Study {
+    pub settings: Settings,
+    options: Options,
+    ontology: Ontology,
+    vocabulary: Vocabulary,
+    closures: Closures,
+    external: External,
+    placeholders: Vec<Term>,
+    roots: Vec<roots::Roots>,
+    dropped: Vec<Dropped>,
+    inputs: Vec<Input>,
+    data: Vec<DomainData>,
+    state: Option<State>,
+    /// The axioms that have arrived since it was opened.
+    axioms: HashSet<Axiom>,
+}
+
+impl Study {
+    /// Does everything short of training.
+    pub fn open(path: &Path, options: Options) -> Result<Study> {
+        let file = ProjectFile::read(path)?;
+        let settings = read_settings(&file, &options)?;
+        let Options { rules, engine, progress, .. } = &options;
+        let terms = Terms::new();
+        let ontology = Ontology::load(&file.ontology, &terms)?;
+        Reasoner::new(&ontology).with_rules(rules.clone()).check()?;
+        let mut vocabulary = ontology.vocabulary().clone();
+        vocabulary.add_prefixes(file.prefixes.clone());
+        let names = Names::new(&vocabulary, &file.prefixes, &terms);
+        let root_rules = Plan::new(&rules.program(&["roots.dl"])?, &terms)?;
+        let external = external::settings(&file, &options)?;
+
+        let Mapped { closer, base, domains, placeholders } =
+            samples::map(&file, &settings, &ontology, &names, &options)?;
+        let mut closures = Closures::new(
+            closer,
+            &base,
+            domains,
+            &placeholders,
+            settings.min_support,
+            *engine,
+            *progress,
+        )?;
+
+        // Chosen before any domain is dropped, since dropping looks at the test part.
+        let state = State::open(&options.state, file.folder())?;
+        let inputs = inputs::choose(&file, &settings, &closures, state.as_ref(), &options, &terms)?;
+        let dropped = drop_small_domains(&mut closures, &file, &settings)?;
+        let data = closures
+            .members()
+            .iter()
+            .map(|member| encode(member, &inputs, &settings, &terms))
+            .collect();
+
+        let select = |member: &Member| {
+            let entailments = closures.entailments(member);
+            roots::select(
+                &root_rules,
+                &entailments,
+                &member.seen,
+                member.domain.training,
+                settings.roots,
+                *engine,
+            )
+        };
+        let roots: Vec<_> = closures.members().iter().map(select).try_collect()?;
+        let all_roots =
+            roots.iter().flat_map(|roots| roots.individuals.iter().copied()).unique().collect_vec();
+        let external = External::import(&file, external, &names, &base, &all_roots, &options)?;
+        closures.set_external(&Facts::default(), &external.of_each(&roots), *progress)?;
+        Ok(Study {
+            settings,
+            options,
+            ontology,
+            vocabulary,
+            closures,
+            external,
+            placeholders,
+            roots,
+            dropped,
+            inputs,
+            data,
+            state,
+            axioms: HashSet::new(),
+        })
+    }
+
+    /// Each domain's encoded samples.
+    pub fn data(&self) -> &[DomainData] {
+        &self.data
+    }
+
+    /// Trains every transfer, or takes its result from the project's state.
+    pub fn train(&self) -> Result<Transfers> {
+        let store = self.state.as_ref().map(State::transfers);
+        learning::train(
+            &self.data,
+            &self.settings.learning,
+            store.as_deref(),
+            self.options.progress,
+        )
+    }
+
+    /// The entailments of each domain, as they stand now.
+    pub fn knowledge(&self) -> Knowledge {
+        knowledge::of(&self.closures, &self.placeholders, &self.vocabulary, self.ontology.terms())
+    }
+
+    /// Opens a stream of changes, to read with the project's prefixes and then to [`apply`](Self::apply).
+    pub fn changes(&self, path: &Path) -> Result<ChangeStream> {
+        ChangeStream::open(path, self.vocabulary.prefixes(), self.ontology.terms())
+    }
+
+    /// The axioms that were not used in full.
+    pub fn left_out(&self) -> LeftOut {
+        let mut left_out = self.ontology.left_out().clone();
+        let cause = |axiom: &Axiom| {
+            Some((axiom.facts(self.ontology.terms()).1?, self.ontology.describe(axiom)))
+        };
+        for (cause, axiom) in self.axioms.iter().filter_map(cause).sorted() {
+            left_out.add(cause, || (axiom, None));
+        }
+        left_out
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary::of(self)
+    }
+}
+
+fn read_settings(file: &ProjectFile, options: &Options) -> Result<Settings> {
+    let missing = |what| Error::io(file.path(), format!("a transfer study needs {what}"));
+    let mut settings: Settings =
+        file.section("transfer")?.ok_or_else(|| missing("a `[transfer]` table"))?;
+    if file.ontology.is_empty() || file.mapping.is_empty() || file.data.is_none() {
+        return Err(missing("`data`, `ontology` and `mapping`"));
+    }
+    if let Some((keys, must)) = settings.fault() {
+        let error = Error::input(format!("`{}` {must}", keys.join(".")));
+        return Err(error.at(file.place(&[&["transfer"], keys].concat())));
+    }
+    settings
+        .learning
+        .validate()
+        .map_err(|error| error.at(file.place(&["transfer", "learning"])))?;
+    settings
+        .evidence
+        .validate()
+        .map_err(|error| error.at(file.place(&["transfer", "evidence"])))?;
+    settings.learning.seed = options.seed.unwrap_or(settings.learning.seed);
+    settings.evidence = options.adjust(settings.evidence);
+    Ok(if options.paper { settings.paper() } else { settings })
+}
+
+fn drop_small_domains(
+    closures: &mut Closures,
+    file: &ProjectFile,
+    settings: &Settings,
+) -> Result<Vec<Dropped>> {
+    let mut dropped = Vec::new();
+    closures.retain(|member| {
+        let closed = member.closed();
+        let parts = [
+            ("training", &closed.training_rows(settings.features.max_rows)[..]),
+            ("test", closed.test_rows()),
+        ]
+        .map(|(part, rows)| {
+            let positive = rows.iter().filter(|&&row| closed.is_positive(row)).count();
+            let is_short = positive.min(rows.len() - positive) < settings.domains.min_cases;
+            is_short
+                .then(|| format!("{positive} of its {} {part} samples are positive", rows.len()))
+        });
+        let reason = parts.into_iter().flatten().next();
+        let is_kept = reason.is_none();
+        dropped.extend(reason.map(|reason| Dropped { name: member.domain.name.clone(), reason }));
+        is_kept
+    });
+    if closures.members().len() < 2 {
+        let least = settings.domains.min_cases;
+        let error = Error::input(format!(
+            "fewer than two domains have {least} training and {least} test cases of each class"
+        ));
+        let example = dropped.first().map(|Dropped { name, reason }| {
+            format!("for {name}, {reason}; check `target` and `split`")
+        });
+        return Err(example
+            .into_iter()
+            .fold(error, Error::help)
+            .at(file.place(&["transfer", "domain"])));
+    }
+    Ok(dropped)
+}
+
+fn encode(member: &Member, inputs: &[Input], settings: &Settings, terms: &Terms) -> DomainData {
+    let closed = member.closed();
+    DomainData {
+        name: member.domain.name.clone(),
+        train: encoding::encode(
+            inputs,
+            closed,
+            &closed.training_rows(settings.features.max_rows),
+            terms,
+        ),
+        test: encoding::encode(inputs, closed, closed.test_rows(), terms),
+    }
+}

@@ -1,0 +1,119 @@
+//! From a project's tables and mapping to its samples and domains.
+
+use itertools::Itertools;
+
+use super::Options;
+use crate::datalog::{self, Facts, Plan, Term, Terms, Value};
+use crate::error::{Error, Result};
+use crate::owl::Ontology;
+use crate::project::ProjectFile;
+use crate::source::{self, Database, Mapping, MappingOptions, Names, PredicateKind};
+use crate::transfer::closer::Closer;
+use crate::transfer::domains::{self, Columns, Domain};
+use crate::transfer::settings::Settings;
+
+/// What the tables give.
+pub struct Mapped {
+    pub closer: Closer,
+    /// The ontology, and the assertions that hold for every sample.
+    pub base: Facts,
+    pub domains: Vec<Domain>,
+    pub placeholders: Vec<Term>,
+}
+
+pub fn map(
+    file: &ProjectFile,
+    settings: &Settings,
+    ontology: &Ontology,
+    names: &Names,
+    options: &Options,
+) -> Result<Mapped> {
+    let terms = names.terms();
+    let at = |key: &'static str| move |error: Error| error.at(file.place(&["transfer", key]));
+    let target = names.atom(&settings.target).map_err(at("target"))?;
+    if target.kind == PredicateKind::Value {
+        let error = Error::input("the target must be a class or an object property");
+        return Err(at("target")(
+            error.help("define a class for the values that count as positive"),
+        ));
+    }
+    let outcome = settings
+        .outcome
+        .iter()
+        .map(|atom| names.atom(atom))
+        .try_collect()
+        .map_err(at("outcome"))?;
+    let test_from = cut(&settings.split.test_from, terms).map_err(at("split"))?;
+
+    let stage = options.progress.stage("Mapping tables", 1);
+    let database = Database::open(file.data.as_deref().unwrap_or(file.folder()))?
+        .with_spelling(file.csv.clone());
+    let mapping_options =
+        MappingOptions { sample: Some(settings.sample.clone()), all_columns: false };
+    let mapping =
+        Mapping::compile(&source::read_rules(&file.mapping)?, names, &database, &mapping_options)
+            .map_err(at("sample"))?;
+    let samples = mapping.samples.as_ref().expect("a sample relation was named");
+    let column = |name: &String| {
+        samples.columns.iter().position(|column| column == name).ok_or_else(|| {
+            Error::input(format!("`{}` has no column `{name}`", samples.relation))
+                .suggest(name, &samples.columns)
+        })
+    };
+    let columns = Columns {
+        keys: settings.domain.iter().map(column).try_collect().map_err(at("domain"))?,
+        time: column(&settings.time).map_err(at("time"))?,
+    };
+    let tables = mapping.load(&database)?;
+    tables.notes.iter().for_each(|note| options.progress.note(note));
+    let mapped = Plan::new(&mapping.program, terms)?.run(&tables.facts, options.engine)?;
+
+    let rows = mapped
+        .table(&samples.relation)
+        .ok_or_else(|| at("sample")(Error::input("the mapping gives no samples")))?;
+    let mut domains = domains::group(rows, &columns, test_from, terms).map_err(at("sample"))?;
+    stage.finish(format_args!("{} samples in {} domains", rows.len(), domains.len()));
+    domains.truncate(settings.domains.largest.unwrap_or(usize::MAX));
+    for key in domains.iter_mut().flat_map(|domain| &mut domain.keys) {
+        *key = as_individual(*key, names)?;
+    }
+
+    let mut base = ontology.facts().clone();
+    for relation in PredicateKind::ALL.map(PredicateKind::asserted) {
+        mapped
+            .table(relation)
+            .iter()
+            .for_each(|table| base.table_mut(relation, table.arity()).extend(table));
+    }
+    Ok(Mapped {
+        placeholders: settings.domain.iter().map(|name| names.individual(name)).try_collect()?,
+        closer: Closer::new(&options.rules, terms, samples, &mapped, target, outcome)?,
+        base,
+        domains,
+    })
+}
+
+/// A plain value names the individual that it would in a mapping's head.
+fn as_individual(key: Term, names: &Names) -> Result<Term> {
+    let terms = names.terms();
+    if matches!(terms.value(key), Value::Iri(_)) {
+        return Ok(key);
+    }
+    let mut iri = names.iri("")?;
+    datalog::push_iri_safe(&mut iri, &terms.show(key));
+    Ok(terms.iri(&iri))
+}
+
+fn cut(test_from: &toml::Value, terms: &Terms) -> Result<Term> {
+    let seconds = |text: &str| datalog::seconds(text).map(|seconds| terms.integer(seconds));
+    let time = match test_from {
+        toml::Value::Integer(number) => Some(terms.integer(*number)),
+        toml::Value::Float(number) if number.is_finite() => Some(terms.float(*number)),
+        toml::Value::Datetime(time) => seconds(&time.to_string()),
+        toml::Value::String(text) => seconds(text),
+        _ => None,
+    };
+    time.ok_or_else(|| {
+        Error::input("`test_from` must be a date such as 2013-10-01, a time, or a number")
+    })
+}

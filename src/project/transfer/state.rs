@@ -1,0 +1,95 @@
+//! What a project keeps between runs: its pinned inputs, and the models' scores.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Place, Result};
+use crate::files;
+use crate::transfer::encoding::Input;
+
+const FORMAT: u32 = 1;
+
+/// Where a project keeps its state.
+#[derive(Clone, Debug, Default)]
+pub enum Keep {
+    /// In `.surnia`, beside the project file.
+    #[default]
+    BesideProject,
+    In(PathBuf),
+    Nothing,
+}
+
+pub struct State {
+    folder: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    format: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Pinned {
+    format: u32,
+    inputs: Vec<Input>,
+}
+
+impl State {
+    pub fn open(keep: &Keep, project_folder: &Path) -> Result<Option<State>> {
+        let folder = match keep {
+            Keep::BesideProject => project_folder.join(".surnia"),
+            Keep::In(folder) => folder.clone(),
+            Keep::Nothing => return Ok(None),
+        };
+        std::fs::create_dir_all(&folder).map_err(|cause| {
+            Error::io(&folder, format!("the project's state cannot be kept here: {cause}"))
+                .help("name another folder with `--state DIR`, or keep none with `--no-state`")
+        })?;
+        Ok(Some(State { folder }))
+    }
+
+    /// The folder for trained results, which are stored by their content.
+    pub fn transfers(&self) -> PathBuf {
+        self.folder.join("transfers")
+    }
+
+    /// The file of the inputs that are pinned for a study with this `definition`.
+    pub fn pin<T: AsRef<[u8]>>(&self, definition: impl IntoIterator<Item = T>) -> Pin {
+        let digest = definition
+            .into_iter()
+            .fold(Sha256::new(), |all, part| all.chain_update(Sha256::digest(part)));
+        let name: String =
+            digest.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        Pin(self.folder.join(format!("inputs-{name}.json")))
+    }
+}
+
+pub struct Pin(pub PathBuf);
+
+impl Pin {
+    pub fn read(&self) -> Result<Option<Vec<Input>>> {
+        if !self.0.exists() {
+            return Ok(None);
+        }
+        let text = files::read_text(&self.0)?;
+        let damaged = |cause: serde_json::Error| {
+            Error::input(format!("the pinned inputs are damaged: {cause}"))
+                .at(Place::line(&self.0, cause.line()))
+                .help("`--repin` chooses them again")
+        };
+        match serde_json::from_str::<Version>(&text).map_err(damaged)?.format {
+            FORMAT => Ok(Some(serde_json::from_str::<Pinned>(&text).map_err(damaged)?.inputs)),
+            other => {
+                Err(Error::io(&self.0, format!("format {other} needs a later release of Surnia")))
+            }
+        }
+    }
+
+    pub fn write(&self, inputs: &[Input]) -> Result<()> {
+        let text =
+            serde_json::to_string_pretty(&Pinned { format: FORMAT, inputs: inputs.to_vec() });
+        files::write_whole(&self.0, text.map_err(|cause| Error::io(&self.0, cause))?.as_bytes())
+    }
+}

@@ -1,0 +1,71 @@
+//! What went into a study: its samples, inputs and imports, and what was left out.
+
+use serde::Serialize;
+
+use super::Study;
+use super::external::Imports;
+use crate::owl::LeftOut;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    pub target: String,
+    pub domains: Vec<DomainSummary>,
+    pub dropped: Vec<Dropped>,
+    /// The network's inputs, in order.
+    pub inputs: Vec<String>,
+    pub imports: Imports,
+    /// Whether every axiom was used in full.
+    pub complete: bool,
+    pub left_out: LeftOut,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct DomainSummary {
+    pub name: String,
+    /// The samples with a known outcome, and how many of them are positive.
+    pub samples: usize,
+    pub positive: usize,
+    /// The samples that were dropped because their outcome is not known.
+    pub unknown: usize,
+    pub training_rows: usize,
+    pub test_rows: usize,
+    pub root_entailments: usize,
+    pub root_individuals: usize,
+    pub imported_facts: usize,
+}
+
+/// A domain that has too few cases of a class.
+#[derive(Clone, Debug, Serialize)]
+pub struct Dropped {
+    pub name: String,
+    pub reason: String,
+}
+
+impl Summary {
+    pub(super) fn of(study: &Study) -> Self {
+        let imported = study.external.of_each(&study.roots);
+        let domains =
+            itertools::izip!(study.closures.members(), &study.data, &study.roots, imported);
+        let domains = domains.map(|(member, data, roots, imported)| DomainSummary {
+            name: member.domain.name.clone(),
+            samples: member.seen.known.len(),
+            positive: member.seen.positive.len(),
+            unknown: member.domain.rows.len() - member.seen.known.len(),
+            training_rows: data.train.len(),
+            test_rows: data.test.len(),
+            root_entailments: roots.entailments,
+            root_individuals: roots.individuals.len(),
+            imported_facts: imported.tables().map(|(_, table)| table.len()).sum(),
+        });
+        let left_out = study.left_out();
+        Summary {
+            target: study.settings.target.clone(),
+            domains: domains.collect(),
+            dropped: study.dropped.clone(),
+            inputs: study.inputs.iter().map(ToString::to_string).collect(),
+            imports: study.external.decisions(),
+            complete: left_out.is_empty(),
+            left_out,
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The domains' closures in words, as the search for evidence takes them.
+//!
+//! An entailment has a text, `locatedIn(des, California)`, and a phrase, "the destination is
+//! located in California".
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::closures::{Closures, Member};
+use super::domains::key_name;
+use super::evidence::{self, Knowledge};
+use super::tally::Entailment;
+use crate::datalog::{Term, Terms};
+use crate::owl::{self, Vocabulary};
+
+pub fn of(
+    closures: &Closures,
+    placeholders: &[Term],
+    vocabulary: &Vocabulary,
+    terms: &Terms,
+) -> Knowledge {
+    let entailments = closures.by_entailment();
+    let naming =
+        Naming::new(terms, vocabulary, entailments.iter().map(|(entailment, ..)| entailment));
+    let named = entailments.into_iter().map(|(entailment, origin, domains)| {
+        let (text, phrase) = (naming.text(&entailment), naming.phrase(&entailment));
+        // Of entailments that always come together, the first names them all. What is said of a
+        // domain's keys reads best, then what is said of the ontology's own individuals.
+        let is_key = placeholders.contains(&entailment.subject);
+        let is_own = vocabulary.contains(owl::Entity::Individual, entailment.subject);
+        let rank = (!is_key, !is_own, entailment.object.is_some(), phrase.len(), text.clone());
+        (rank, evidence::Entailment { text, phrase, origin: Some(origin), domains })
+    });
+    let domain = |Member { domain, seen, .. }: &Member| evidence::Domain {
+        name: domain.name.clone(),
+        keys: domain.keys.iter().map(|key| key_name(*key, terms)).collect(),
+        size: Some(seen.known.len()),
+    };
+    Knowledge {
+        keys: placeholders.iter().map(|key| naming.in_words(*key)).collect(),
+        domains: closures.members().iter().map(domain).collect(),
+        entailments: named.sorted_by(|a, b| a.0.cmp(&b.0)).map(|(_, named)| named).collect(),
+    }
+}
+
+struct Naming<'a> {
+    terms: &'a Terms,
+    vocabulary: &'a Vocabulary,
+    /// The local names that several individuals have.
+    shared: FxHashSet<String>,
+}
+
+impl<'a> Naming<'a> {
+    fn new<'e>(
+        terms: &'a Terms,
+        vocabulary: &'a Vocabulary,
+        entailments: impl Iterator<Item = &'e Entailment>,
+    ) -> Self {
+        let individuals = entailments.flat_map(|g| [Some(g.subject), g.object]).flatten().unique();
+        let shared =
+            individuals.map(|individual| key_name(individual, terms)).duplicates().collect();
+        Naming { terms, vocabulary, shared }
+    }
+
+    fn text(&self, entailment: &Entailment) -> String {
+        let individuals = [entailment.subject].into_iter().chain(entailment.object);
+        let arguments = individuals.map(|individual| self.individual(individual)).join(", ");
+        format!("{}({arguments})", self.vocabulary.short_name(entailment.predicate))
+    }
+
+    fn phrase(&self, Entailment { subject, predicate, object }: &Entailment) -> String {
+        let individual = |term| self.in_words(term);
+        let label = self.vocabulary.label(*predicate).map(str::to_owned);
+        let predicate = label.unwrap_or_else(|| words(&self.vocabulary.short_name(*predicate)));
+        let article = if predicate.starts_with(['a', 'e', 'i', 'o', 'A', 'E', 'I', 'O']) {
+            "an"
+        } else {
+            "a"
+        };
+        match object {
+            Some(object) => format!("{} {predicate} {}", individual(*subject), individual(*object)),
+            None => format!("{} is {article} {predicate}", individual(*subject)),
+        }
+    }
+
+    fn in_words(&self, individual: Term) -> String {
+        match self.vocabulary.label(individual) {
+            Some(label) => label.to_owned(),
+            None => self.individual(individual).replace('_', " "),
+        }
+    }
+
+    fn individual(&self, individual: Term) -> String {
+        let name = key_name(individual, self.terms);
+        // An IRI may encode any character, but a name must stay on its line and in its column.
+        match self.shared.contains(&name) || name.is_empty() || name.contains(char::is_control) {
+            true => owl::iri::abbreviate(self.vocabulary.prefixes(), &self.terms.show(individual)),
+            false => name,
+        }
+    }
+}
+
+/// `hasHub` as "has hub".
+fn words(name: &str) -> String {
+    let mut words = String::new();
+    let mut previous = ' ';
+    for character in name.chars() {
+        if character.is_uppercase() && previous.is_lowercase() {
+            words.push(' ');
+        }
+        words.extend(character.to_lowercase());
+        previous = character;
+    }
+    words.replace('_', " ")
+}
