@@ -6,9 +6,9 @@ use oxrdf::vocab::rdf;
 
 use super::helpers::Helpers;
 use super::names::{Names, PredicateKind, is_bare};
-use super::syntax::{add_input, atom, atoms_mut, located, test, variable};
+use super::syntax::{add_input, atom, atoms, atoms_mut, located, test, variable};
 use crate::datalog::Program;
-use crate::datalog::ast::{Atom, Expr, ExprKind, Name, Rule, Test};
+use crate::datalog::ast::{Atom, Expr, ExprKind, Literal, Name, Rule, Test};
 use crate::error::Result;
 
 /// Rules such as `hasHub(x, y) :- dbo:hubAirport(x, y).`, compiled.
@@ -52,6 +52,35 @@ impl Alignment {
     pub fn followed_by(&self, mut rules: Program) -> Program {
         rules.extend(Program { outputs: Vec::new(), ..self.program.clone() });
         rules
+    }
+
+    /// Refuses a rule that needs more than the triples of its subject and of that one's objects,
+    /// which is all that is fetched from an endpoint.
+    pub fn check_reads_nearby(&self) -> Result<()> {
+        let at =
+            |atom: &Atom, column| atom.values().nth(column).and_then(variable).map(String::from);
+        let is_triple = |atom: &Atom| atom.relation.text == "triple";
+        for (rule, head) in
+            self.program.rules.iter().flat_map(|r| r.heads.iter().map(move |h| (r, h)))
+        {
+            let subject = at(head, 0);
+            let ends = rule.body.iter().filter_map(|literal| match literal {
+                Literal::Atom(atom) if is_triple(atom) && at(atom, 0) == subject => at(atom, 2),
+                _ => None,
+            });
+            let ends: Vec<_> = ends.collect();
+            let is_near = |atom: &&Atom| {
+                at(atom, 0).is_some_and(|x| {
+                    Some(&x) == subject.as_ref() || (is_triple(atom) && ends.contains(&x))
+                })
+            };
+            if let Some(far) = atoms(&rule.body).into_iter().find(|atom| !is_near(atom)) {
+                let message = "from an endpoint, a rule can read only the triples of its head's \
+                               subject, and of that subject's objects";
+                return Err(far.relation.span.error(message).help("import from a dump instead"));
+            }
+        }
+        Ok(())
     }
 
     fn read_triple(&mut self, read: &Atom, names: &Names, helpers: &Helpers) -> Result<Atom> {

@@ -38,6 +38,7 @@ pub fn import(files: Option<Vec<PathBuf>>, terms: &Terms) -> Imported {
         toml::from_str(&std::fs::read_to_string(folder.join("transfer.toml")).unwrap()).unwrap();
     let mut settings: Settings = project["external"]["dbpedia"].clone().try_into().unwrap();
     settings.resolve(&folder);
+    settings.cache = None;
     settings.from = files.unwrap_or(settings.from);
     let ontology = Ontology::load(&[folder.join("flights.ofn")], terms).unwrap();
     let prefixes = project["prefixes"].clone().try_into().unwrap();

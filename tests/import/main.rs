@@ -2,5 +2,6 @@
 
 mod changes;
 mod dbpedia;
+mod endpoint;
 mod matching;
 mod support;

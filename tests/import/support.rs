@@ -30,6 +30,7 @@ pub const BY_KEY: &str =
 
 pub struct Study {
     pub terms: Terms,
+    pub alignment: String,
     pub constraints: String,
     pub engine: Engine,
     pub folder: tempfile::TempDir,
@@ -38,7 +39,13 @@ pub struct Study {
 impl Study {
     pub fn new() -> Study {
         let folder = tempfile::tempdir().unwrap();
-        Study { terms: Terms::new(), constraints: NO_SONG.into(), engine: Engine::Batch, folder }
+        Study {
+            terms: Terms::new(),
+            alignment: ALIGNMENT.into(),
+            constraints: NO_SONG.into(),
+            engine: Engine::Batch,
+            folder,
+        }
     }
 
     /// Imports from Turtle whose default prefix is the knowledge base's.
@@ -49,7 +56,7 @@ impl Study {
     }
 
     pub fn import_from(&self, source: &str, settings: &str) -> Result<Importer> {
-        for (name, text) in [("a.dl", ALIGNMENT), ("c.dl", &self.constraints)] {
+        for (name, text) in [("a.dl", &self.alignment), ("c.dl", &self.constraints)] {
             std::fs::write(self.folder.path().join(name), text).unwrap();
         }
         let files = "alignment = 'a.dl'\nconstraints = 'c.dl'\nfollow = ['partOf']";

@@ -5,20 +5,19 @@ use std::path::Path;
 use oxrdf::vocab::rdf;
 use rustc_hash::FxHashSet;
 
-use super::settings::Settings;
 use super::wanted::{Search, Wanted};
 use crate::datalog::{Changes, Engine, Facts, Live, Plan, Term, Terms};
 use crate::error::Result;
 use crate::owl;
 use crate::rules::Rules;
-use crate::source::{self, Alignment, Names, PredicateKind};
+use crate::source::{Alignment, Names, PredicateKind};
 
 pub type Triple = [Term; 3];
 
 /// The triples that can matter: those of some properties, and the members of some classes.
-pub struct Relevant {
-    pub properties: FxHashSet<String>,
-    pub classes: FxHashSet<String>,
+struct Relevant {
+    properties: FxHashSet<String>,
+    classes: FxHashSet<String>,
 }
 
 impl Relevant {
@@ -54,21 +53,21 @@ pub struct Knowledge {
 
 impl Knowledge {
     pub fn new(
-        settings: &Settings,
+        alignment: &Alignment,
+        follow: &[String],
         names: &Names,
         rules: &Rules,
         wanted: &[Wanted],
     ) -> Result<Knowledge> {
         let terms = names.terms().clone();
-        let alignment = Alignment::compile(&source::read_rules(&[&settings.alignment])?, names)?;
         let plan = Plan::new(&alignment.followed_by(rules.program(&["import.dl"])?), &terms)?;
         let mut relevant = Relevant {
-            properties: alignment.properties.into_iter().collect(),
-            classes: alignment.classes.into_iter().collect(),
+            properties: alignment.properties.iter().cloned().collect(),
+            classes: alignment.classes.iter().cloned().collect(),
         };
         let mut read = |property| relevant.properties.insert(terms.show(property).into_owned());
         let (mut asked, mut by_name) = (Facts::default(), Vec::new());
-        for role in &settings.follow {
+        for role in follow {
             asked.insert("follow", &[names.predicate_as(PredicateKind::Link, role)?]);
         }
         for one in wanted {
@@ -88,6 +87,21 @@ impl Knowledge {
         }
         let (triples, offers) = Default::default();
         Ok(Knowledge { terms, plan, relevant, asked, by_name, triples, live: None, offers })
+    }
+
+    pub fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
+    /// The properties whose triples can matter.
+    pub fn properties(&self) -> impl Iterator<Item = &str> {
+        self.relevant.properties.iter().map(String::as_str).chain([rdf::TYPE.as_str()])
+    }
+
+    /// The triples that are kept, but for those of `rdf:type`.
+    pub fn triples(&self) -> impl Iterator<Item = &Triple> {
+        let is_a = self.terms.iri(rdf::TYPE.as_str());
+        self.triples.iter().filter(move |triple| triple[1] != is_a)
     }
 
     /// The outputs of `import.dl`.
@@ -114,7 +128,7 @@ impl Knowledge {
     }
 
     /// Adds a triple before the start. Blank nodes of different scopes stay apart.
-    fn keep(&mut self, triple: oxrdf::Triple, scope: &str) {
+    pub fn keep(&mut self, triple: oxrdf::Triple, scope: &str) {
         let class = match &triple.object {
             oxrdf::Term::NamedNode(iri) => Some(iri.as_str()),
             _ => None,
@@ -127,13 +141,17 @@ impl Knowledge {
             .insert([triple.subject.into(), triple.predicate.into(), triple.object].map(term));
     }
 
-    /// Derives the offers from the triples read so far.
+    /// What the outputs of `import.dl` are for the triples read so far.
+    pub fn derive(&self) -> Result<Facts> {
+        self.plan.run(&self.all_inputs(&self.triples), Engine::Batch)
+    }
+
+    /// Ends the reading, and derives the offers.
     pub fn start(&mut self, engine: Engine) -> Result<()> {
-        let mut inputs = self.inputs(&self.triples);
-        inputs.merge(&self.asked);
         self.offers = match engine {
-            Engine::Batch => self.plan.run(&inputs, engine)?,
+            Engine::Batch => self.derive()?,
             Engine::Live => {
+                let inputs = self.all_inputs(&self.triples);
                 self.live.insert(Live::start(&self.plan)).commit(&inputs, &Facts::default())?.added
             }
         };
@@ -155,8 +173,8 @@ impl Knowledge {
         let changes = match &mut self.live {
             Some(live) => live.commit(&added, &removed)?,
             None => {
-                let mut inputs = self.inputs(self.triples.difference(&edit.removed));
-                [&added, &self.asked].into_iter().for_each(|facts| inputs.merge(facts));
+                let inputs =
+                    self.all_inputs(self.triples.difference(&edit.removed).chain(&edit.added));
                 Changes::between(&self.offers, &self.plan.run(&inputs, Engine::Batch)?)
             }
         };
@@ -164,6 +182,12 @@ impl Knowledge {
         self.triples.extend(&edit.added);
         self.offers.apply(&changes);
         Ok(!(changes.added.is_empty() && changes.removed.is_empty()))
+    }
+
+    fn all_inputs<'a>(&self, triples: impl IntoIterator<Item = &'a Triple>) -> Facts {
+        let mut inputs = self.inputs(triples);
+        inputs.merge(&self.asked);
+        inputs
     }
 
     /// The inputs that stand for `triples`. Each fact comes from one triple, and goes with it.

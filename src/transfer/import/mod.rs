@@ -6,6 +6,7 @@
 mod check;
 mod choose;
 mod decision;
+mod fetch;
 mod knowledge;
 mod settings;
 mod wanted;
@@ -20,7 +21,7 @@ use crate::datalog::{Engine, Facts, Term};
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::rules::Rules;
-use crate::source::Names;
+use crate::source::{self, Alignment, Endpoint, Names};
 
 /// The import from one knowledge base, which can follow changes to it.
 pub struct Importer {
@@ -45,10 +46,20 @@ impl Importer {
         let stage = progress.stage("Importing", settings.from.len());
         let checker = Checker::new(settings, names, rules, base)?;
         let wanted = wanted::select(settings, names, checker.base(), roots)?;
-        let mut knowledge = Knowledge::new(settings, names, rules, &wanted)?;
+        let alignment = Alignment::compile(&source::read_rules(&[&settings.alignment])?, names)?;
+        let mut knowledge = Knowledge::new(&alignment, &settings.follow, names, rules, &wanted)?;
+        let mut endpoints = Vec::new();
         for source in &settings.from {
-            knowledge.read_file(source)?;
-            stage.advance(1);
+            if let Some(url) = Endpoint::url(source) {
+                endpoints.push(Endpoint::new(url, settings.cache.as_deref())?);
+            } else {
+                knowledge.read_file(source)?;
+                stage.advance(1);
+            }
+        }
+        if !endpoints.is_empty() {
+            alignment.check_reads_nearby()?;
+            fetch::fetch(&endpoints, &wanted, &mut knowledge)?;
         }
         knowledge.start(engine)?;
         let imported = choose::choose(&wanted, knowledge.offers(), &checker)?;

@@ -5,11 +5,16 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use crate::source::Endpoint;
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
-    /// RDF files, gzipped or not.
+    /// RDF files, gzipped or not, and URLs of SPARQL endpoints.
     pub from: Vec<PathBuf>,
+    /// The folder that keeps the endpoints' answers.
+    #[serde(default = "default_cache")]
+    pub cache: Option<PathBuf>,
     /// Rules from the base's vocabulary to the ontology's.
     pub alignment: PathBuf,
     /// Denial rules.
@@ -38,10 +43,16 @@ pub struct Match {
     pub min_similarity: Option<f64>,
 }
 
+fn default_cache() -> Option<PathBuf> {
+    Some(".surnia/sparql".into())
+}
+
 impl Settings {
     /// Takes the paths as relative to `folder`.
     pub fn resolve(&mut self, folder: &Path) {
-        let paths = self.from.iter_mut().chain([&mut self.alignment]).chain(&mut self.constraints);
+        let files = self.from.iter_mut().filter(|source| Endpoint::url(source).is_none());
+        let paths =
+            files.chain([&mut self.alignment]).chain(&mut self.constraints).chain(&mut self.cache);
         paths.for_each(|path| *path = folder.join(&path));
     }
 }

@@ -16,8 +16,8 @@ pub struct Wanted {
     pub search: Search,
     /// The external property that holds names.
     pub name_property: Option<Term>,
-    /// The individual's own names, folded.
-    names: Vec<String>,
+    /// The individual's own names, each as it is and folded.
+    names: Vec<(Term, String)>,
     pub min_similarity: f64,
 }
 
@@ -37,11 +37,15 @@ fn fold(name: &str) -> String {
 }
 
 impl Wanted {
+    pub fn names(&self) -> impl Iterator<Item = Term> {
+        self.names.iter().map(|&(name, _)| name)
+    }
+
     /// The share of letter pairs that `name` has in common with the closest of the individual's
     /// names, if it has any.
     pub fn similarity(&self, name: &str) -> Option<f64> {
         let name = fold(name);
-        self.names.iter().map(|own| strsim::sorensen_dice(own, &name)).reduce(f64::max)
+        self.names.iter().map(|(_, own)| strsim::sorensen_dice(own, &name)).reduce(f64::max)
     }
 }
 
@@ -103,7 +107,7 @@ fn members(entry: &Match, names: &Names, closed: &Facts, roots: &[Term]) -> Resu
                 Search::Key(external, spellings(local).dedup().collect())
             }),
             name_property: name.map(|(_, external)| external),
-            names: own.map(|name| fold(&terms.show(name))).collect(),
+            names: own.map(|name| (name, fold(&terms.show(name)))).collect(),
             min_similarity,
         }
     };
