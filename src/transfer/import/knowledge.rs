@@ -10,7 +10,7 @@ use crate::datalog::{Changes, Engine, Facts, Live, Plan, Term, Terms};
 use crate::error::Result;
 use crate::owl;
 use crate::rules::Rules;
-use crate::source::{Alignment, Names, PredicateKind};
+use crate::source::{self, Alignment, Names, PredicateKind};
 
 pub type Triple = [Term; 3];
 
