@@ -1,7 +1,7 @@
 //! Proofs of derived facts.
 //!
 //! The program is run with one more rule for each of its own, which records every way in which that
-//! rule fired. The proof with the fewest steps is then picked from the record, cheapest fact first,
+//! rule fired, and with rules that keep the firings that lead to a goal. The proof with the fewest steps is then picked from the record, cheapest fact first,
 //! so no fact ever supports itself. Only a rule's positive atoms count as its premises.
 
 use std::cmp::Reverse;
@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::ast::{Atom, Expr, ExprKind, Literal, Name, Rule};
+use super::ast::{Atom, Expr, ExprKind, Literal, Name, Rule, Span};
 use super::{Engine, Facts, Plan, Program, Term, Terms};
 use crate::error::Result;
 
@@ -27,11 +27,11 @@ pub struct Inference {
 }
 
 /// A proof that ends in whichever of the `goals` has the shortest, or `None` if none is derived.
-pub fn prove(
-    program: &Program,
+pub fn prove<'a>(
+    program: &'a Program,
     terms: &Terms,
     input: &Facts,
-    goals: &[(&str, &[Term])],
+    goals: &[(&'a str, &[Term])],
     engine: Engine,
 ) -> Result<Option<Vec<Inference>>> {
     let mut recording = program.clone();
@@ -40,8 +40,24 @@ pub fn prove(
     let rules = program.rules.iter().enumerate();
     let rules = rules
         .filter(|(_, rule)| rule.heads.iter().any(|head| needed.contains(&&*head.relation.text)));
-    let records =
-        rules.map(|(position, rule)| Record::new(position, rule, &mut recording)).collect_vec();
+    for declaration in program.declarations.iter().filter(|d| needed.contains(&&*d.name.text)) {
+        let name = useful(&declaration.name.text);
+        recording.declare(name.clone(), declaration.columns.len());
+        recording.outputs.push(name);
+    }
+    for (relation, row) in goals {
+        let span = Span::default();
+        let head = Atom::new(
+            useful(relation),
+            row.iter().map(|&term| Expr::new(ExprKind::Term(term), &span)),
+        );
+        recording.rules.push(Rule { heads: vec![head], body: Vec::new(), span });
+    }
+    let rules = rules.map(|(position, rule)| {
+        let heads = rule.heads.iter().filter(|head| needed.contains(&&*head.relation.text));
+        Record::new(position, rule, heads, &mut recording)
+    });
+    let records = rules.collect_vec();
     let output = Plan::new(&recording, terms)?.run(input, engine)?;
     if !goals.iter().any(|(relation, row)| output.contains(relation, row)) {
         return Ok(None);
@@ -50,7 +66,8 @@ pub fn prove(
     for relation in
         program.inputs.iter().map(|name| &*name.text).filter(|name| needed.contains(name))
     {
-        for row in input.rows(relation).sorted_by(|a, b| terms.compare_rows(a, b)) {
+        let rows = output.rows(&useful(relation).text).filter(|row| input.contains(relation, row));
+        for row in rows.sorted_by(|a, b| terms.compare_rows(a, b)) {
             let fact = graph.node(relation, row.into());
             graph.add(fact, Reason::Input, SmallVec::new());
         }
@@ -58,7 +75,7 @@ pub fn prove(
     for record in &records {
         // Ties between proofs go to the earlier firing, so their order must not be chance.
         for row in output.rows(&record.name).sorted_by(|a, b| terms.compare_rows(a, b)) {
-            let mut node = |(relation, columns): &Shape<'_>| {
+            let mut node = |(relation, columns): &Shape<'a>| {
                 let row =
                     columns.iter().map(|column| column.map_or(Term::MISSING, |column| row[column]));
                 graph.node(
@@ -116,7 +133,12 @@ struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    fn new(position: usize, rule: &'a Rule, program: &mut Program) -> Self {
+    fn new(
+        position: usize,
+        rule: &'a Rule,
+        heads: impl Iterator<Item = &'a Atom>,
+        program: &mut Program,
+    ) -> Self {
         let mut columns: Vec<&Expr> = Vec::new();
         let mut shape = |atom: &'a Atom| -> Shape<'a> {
             let mut column = |value: &'a Expr| {
@@ -135,14 +157,47 @@ impl<'a> Record<'a> {
             (&atom.relation.text, values.collect())
         };
         let premises = positive(rule).map(&mut shape).collect();
-        let heads = rule.heads.iter().map(&mut shape).collect();
-        let name = Name::new(format!("fired#{position}"), &rule.span);
-        program.declare(name.clone(), columns.len());
-        program.outputs.push(name.clone());
-        let head = Atom::new(name.clone(), columns.into_iter().cloned());
+        let heads = heads.map(&mut shape).collect();
+        let fired = Name::new(format!("fired#{position}"), &rule.span);
+        let width = columns.len();
+        program.declare(fired.clone(), width);
+        let head = Atom::new(fired.clone(), columns.into_iter().cloned());
         program.rules.push(Rule { heads: vec![head], ..rule.clone() });
-        Record { rule: position, name: name.text, heads, premises }
+        let record = Record { rule: position, name: format!("kept#{position}"), heads, premises };
+        record.keep_useful(fired, width, program);
+        record
     }
+
+    /// A firing is kept if a head of it is useful, and then its premises are useful.
+    fn keep_useful(&self, fired: Name, width: usize, program: &mut Program) {
+        let span = fired.span.clone();
+        let atom = |relation: Name, columns: &[Option<usize>]| {
+            let numbers = (width..).zip(columns).map(|(fresh, column)| column.unwrap_or(fresh));
+            Atom::new(relation, numbers.map(|number| Expr::variable(format!("c{number}"), &span)))
+        };
+        let all = (0..width).map(Some).collect_vec();
+        let (fired, kept) = (atom(fired, &all), atom(Name::new(&self.name, &span), &all));
+        program.declare(kept.relation.clone(), width);
+        program.outputs.push(kept.relation.clone());
+        let mut add = |head, body: [Atom; 2]| {
+            let body = body.map(Literal::Atom).into();
+            program.rules.push(Rule { heads: vec![head], body, span: span.clone() });
+        };
+        for (relation, columns) in &self.heads {
+            add(kept.clone(), [atom(useful(relation), columns), fired.clone()]);
+        }
+        for (relation, columns) in &self.premises {
+            add(
+                atom(useful(relation), columns),
+                [kept.clone(), atom(Name::new(*relation, &span), columns)],
+            );
+        }
+    }
+}
+
+/// The relation for those facts of `relation` that a proof of a goal could use.
+fn useful(relation: &str) -> Name {
+    Name::new(format!("useful#{relation}"), &Span::default())
 }
 
 #[derive(Clone, Copy)]

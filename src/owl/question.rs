@@ -4,8 +4,12 @@ use itertools::Itertools;
 
 use super::iri;
 use super::normal::Normaliser;
+use super::read::MAX_DEPTH;
 use super::syntax::{Axiom, Kind, Node, Sort, class_term, expression};
 use crate::datalog::{Facts, Term, Terms};
+
+/// The most classes or individuals that are tested pair by pair.
+const MAX_PAIRED: usize = 1000;
 
 #[derive(Clone, Debug)]
 pub struct Question {
@@ -77,10 +81,12 @@ impl Asker<'_> {
         let pairs = || axiom.arguments.iter().copied().array_combinations::<2>();
         Some(match (axiom.kind, &axiom.arguments[..]) {
             _ if axiom.is_declaration() => Vec::new(),
+            (DisjointClasses | DifferentIndividuals, all) if all.len() > MAX_PAIRED => return None,
             (SubClassOf, &[sub, sup]) => vec![[sub, sup]],
             (EquivalentClasses, _) => cycle().map(Into::into).collect(),
             (DisjointClasses, _) => pairs().map(|[a, b]| [both(a, b), nothing]).collect(),
             (SubObjectPropertyOf, &[sub, sup]) => match expression(terms, sub) {
+                Some((ObjectPropertyChain, chain)) if chain.len() > MAX_DEPTH => return None,
                 Some((ObjectPropertyChain, chain)) => vec![[through(&chain), through(&[sup])]],
                 _ => vec![[through(&[sub]), through(&[sup])]],
             },
@@ -174,7 +180,7 @@ impl Asker<'_> {
     fn rolled_up(&self, axiom: &Axiom, beside: &[Axiom]) -> Option<[Term; 2]> {
         let is_blank = |node| Node::Blank.parts(self.terms, node).is_some();
         let mut root = *axiom.arguments.iter().rfind(|&&node| is_blank(node))?;
-        for _ in 0..super::read::MAX_DEPTH {
+        for _ in 0..MAX_DEPTH {
             let links = beside.iter().filter(|other| other.kind == Kind::ObjectPropertyAssertion);
             let (role, parent) =
                 match links.filter(|link| link.arguments[2] == root).at_most_one().ok()? {
@@ -194,7 +200,7 @@ impl Asker<'_> {
     fn tree(&self, node: Term, beside: &[Axiom], depth: usize) -> Option<Term> {
         use Kind::*;
         let (mut parts, mut parents) = (vec![self.thing], 0);
-        for axiom in beside.iter().filter(|_| depth < super::read::MAX_DEPTH / 2) {
+        for axiom in beside.iter().filter(|_| depth < MAX_DEPTH / 2) {
             let blanks = blanks(axiom, self.terms);
             match (axiom.kind, &axiom.arguments[..]) {
                 _ if !blanks.contains(&node) => {}
@@ -213,7 +219,6 @@ impl Asker<'_> {
                 _ => return None,
             }
         }
-        (parents <= 1 && depth < super::read::MAX_DEPTH / 2)
-            .then(|| ObjectIntersectionOf.of(self.terms, &parts))
+        (parents <= 1 && depth < MAX_DEPTH / 2).then(|| ObjectIntersectionOf.of(self.terms, &parts))
     }
 }

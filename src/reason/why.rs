@@ -13,12 +13,17 @@ use crate::error::Result;
 use crate::owl::iri::NOTHING;
 use crate::owl::{Axiom, Kind, LeftOut, Question, Stated, class_term, facts_of, statement};
 
-#[derive(Clone, Debug)]
+/// A proof from more axioms than this is given as it was found.
+const MAX_MINIMISED: usize = 500;
+
+#[derive(Clone, Debug, Default)]
 pub struct Why {
     /// `None` for an inconsistency.
     pub conclusion: Option<Axiom>,
-    /// Axioms that entail the conclusion, and that no longer yield it if any one is dropped.
+    /// Axioms that entail the conclusion.
     pub justification: Vec<Stated>,
+    /// Whether each was shown to be needed. That takes a run for each, so it has a limit.
+    pub minimal: bool,
     pub steps: Vec<ProofStep>,
     /// The same proof rule by rule, once for each goal of the conclusion, for a checker.
     pub inferences: Vec<Vec<Inference>>,
@@ -71,12 +76,7 @@ impl Reasoner<'_> {
         let proved = goals.map_or(Ok(None), |goals| self.explain(goals))?;
         let stated = || {
             let stated = self.ontology.axioms().iter().find(|stated| stated.axiom == *axiom)?;
-            Some(Why {
-                conclusion: None,
-                justification: vec![stated.clone()],
-                steps: vec![],
-                inferences: vec![],
-            })
+            Some(Why { justification: vec![stated.clone()], minimal: true, ..Why::default() })
         };
         Ok(proved.or_else(stated).map(|why| Why { conclusion: Some(axiom.clone()), ..why }))
     }
@@ -144,11 +144,13 @@ impl Reasoner<'_> {
             })
         };
         let suspects = suspects.into_iter().map(|position| all[position]).collect_vec();
-        // A proof does not show the axioms that only steered the rules.
-        let suspects = if suffice(&suspects)? { suspects } else { all };
-        let justification = minimal(&mut Vec::new(), &suspects, true, &suffice)?;
-        let mut why =
-            Why { conclusion: None, justification: vec![], steps: vec![], inferences: vec![] };
+        let (justification, minimal) = match suffice(&suspects)? {
+            true if suspects.len() > MAX_MINIMISED => (suspects, false),
+            true => (minimise(&mut Vec::new(), &suspects, true, &suffice)?, true),
+            // A proof does not show what was absent, and with fewer axioms more is.
+            false => (minimise(&mut Vec::new(), &all, true, &suffice)?, true),
+        };
+        let mut why = Why { minimal, ..Why::default() };
         for goal in &goals {
             let proof = self.prove(&program, goal, &facts(&justification))?.unwrap_or_default();
             self.retell(&proof, &self.sources(&proof, goal, &justification), &mut why.steps);
@@ -205,6 +207,8 @@ impl Reasoner<'_> {
         sources: &FxHashMap<usize, usize>,
         steps: &mut Vec<ProofStep>,
     ) {
+        let earlier = steps.iter().map(|step| (step.conclusion.clone(), step.supposed));
+        let mut told: FxHashMap<_, _> = earlier.zip(0..).collect();
         let mut grounds: Vec<(BTreeSet<usize>, BTreeSet<usize>)> = Vec::new();
         for (at, inference) in proof.iter().enumerate() {
             let mut axioms: BTreeSet<_> = sources.get(&at).copied().into_iter().collect();
@@ -218,13 +222,10 @@ impl Reasoner<'_> {
             let supposed = inference.relation == "assumed";
             let conclusion = statement(self.terms, &inference.relation, &inference.row);
             if let Some(conclusion) = conclusion {
-                let known = steps
-                    .iter()
-                    .position(|step| step.conclusion == conclusion && step.supposed == supposed);
+                let position = *told.entry((conclusion.clone(), supposed)).or_insert(steps.len());
                 let step = ProofStep { conclusion, supposed, axioms, steps: earlier };
-                (axioms, earlier) =
-                    (BTreeSet::new(), BTreeSet::from([known.unwrap_or(steps.len())]));
-                steps.extend(known.is_none().then_some(step));
+                (axioms, earlier) = (BTreeSet::new(), BTreeSet::from([position]));
+                steps.extend((position == steps.len()).then_some(step));
             }
             grounds.push((axioms, earlier));
         }
@@ -239,7 +240,7 @@ fn is_bookkeeping(relation: &str) -> bool {
 }
 
 /// Junker's QuickXplain: a minimal part of `candidates` that suffices together with `kept`.
-fn minimal<T: Copy>(
+fn minimise<T: Copy>(
     kept: &mut Vec<T>,
     candidates: &[T],
     kept_grew: bool,
@@ -254,7 +255,7 @@ fn minimal<T: Copy>(
     let (front, back) = candidates.split_at(candidates.len() / 2);
     let mut beside = |more: &[T], candidates| {
         kept.extend(more);
-        let found = minimal(kept, candidates, !more.is_empty(), suffice);
+        let found = minimise(kept, candidates, !more.is_empty(), suffice);
         kept.truncate(kept.len() - more.len());
         found
     };

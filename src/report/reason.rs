@@ -156,8 +156,11 @@ pub fn why(ontology: &Ontology, why: &Why) -> Report {
         Some(axiom) => format!("{} is entailed.\n", ontology.describe(axiom)),
         None => "The ontology is inconsistent.\n".to_owned(),
     };
-    text +=
-        if why.justification.is_empty() { "\nIt needs no axioms.\n" } else { "\nJustification:\n" };
+    text += match (why.justification.is_empty(), why.minimal) {
+        (true, _) => "\nIt needs no axioms.\n",
+        (_, true) => "\nJustification:\n",
+        (_, false) => "\nJustification, too long to be checked for spare axioms:\n",
+    };
     let mut justification = Vec::new();
     for (number, stated) in (1..).zip(&why.justification) {
         let place = ontology.place(stated);
@@ -188,7 +191,7 @@ pub fn why(ontology: &Ontology, why: &Why) -> Report {
     let axiom = why.conclusion.as_ref().map(exact);
     Report {
         text,
-        json: json!({ "verdict": verdict, "axiom": axiom, "justification": justification, "proof": proof }),
+        json: json!({ "verdict": verdict, "axiom": axiom, "justification": justification, "minimal": why.minimal, "proof": proof }),
     }
 }
 

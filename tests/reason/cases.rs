@@ -294,6 +294,24 @@ fn chains_compose_in_either_grouping() {
 }
 
 #[test]
+fn very_wide_and_very_long_inputs_are_explained() {
+    let names: Vec<_> = (0..2000).map(|n| format!(":C{n}")).collect();
+    let chain: Vec<_> =
+        names.windows(2).map(|pair| format!("SubClassOf({})", pair.join(" "))).collect();
+    let ontology = ontology(&format!(
+        "{} SubClassOf(ObjectIntersectionOf({}) :All)",
+        chain.join(" "),
+        names.join(" ")
+    ));
+    let why = Reasoner::new(&ontology)
+        .why(&ontology.parse_axiom("SubClassOf(:C0 :All)").unwrap())
+        .unwrap()
+        .unwrap();
+    assert_eq!((why.justification.len(), why.minimal), (2000, false));
+    assert_eq!(ask(&ontology, "SubClassOf(:C1 :All)"), Answer::NotEntailed);
+}
+
+#[test]
 fn root_causes_come_before_what_follows_from_them() {
     let ontology = ontology(
         "SubClassOf(:A ObjectSomeValuesFrom(:r :Z)) SubClassOf(:B :A) SubClassOf(:Z :C) SubClassOf(:Z :D) DisjointClasses(:C :D)",

@@ -9,9 +9,11 @@ pub struct Growing {
     pub orders: Vec<Vec<usize>>,
     /// For each order, the rows in shards by their first column, so that threads merge apart.
     pub shards: Vec<Vec<Shard>>,
+    /// Whether a round's rows are taken for new without looking.
+    pub trusts_rounds: bool,
 }
 
-/// No row is in two runs of a shard.
+/// No row is in two runs of a shard, unless the relation trusts its rounds.
 #[derive(Clone, Default)]
 pub struct Shard {
     /// The rows that every clause has been run on.
@@ -44,7 +46,7 @@ impl Growing {
         }
         orders.iter_mut().for_each(|order| complete(order, 0..arity));
         let shards = vec![vec![Shard::default(); shards]; orders.len()];
-        Growing { width: arity.max(1), orders, shards }
+        Growing { width: arity.max(1), orders, shards, trusts_rounds: false }
     }
 
     /// Which order serves lookups by `key`, if any does.
@@ -62,7 +64,7 @@ impl Growing {
 
     /// Ends a round. `found` holds, for each shard, the runs that the clauses produced.
     pub fn advance(&mut self, found: Vec<Vec<Vec<Term>>>, parallel: bool) {
-        let width = self.width;
+        let (width, trusts_rounds) = (self.width, self.trusts_rounds);
         let (natural, others) = self.shards.split_first_mut().expect("the natural order is there");
         super::stratum::each(
             natural.iter_mut().zip(found).collect(),
@@ -70,7 +72,7 @@ impl Growing {
             |(shard, found)| {
                 shard.settle(width);
                 shard.recent = runs::merge_all(found, width, false);
-                for known in &shard.stable {
+                for known in shard.stable.iter().filter(|_| !trusts_rounds) {
                     runs::subtract(&mut shard.recent, known, width);
                 }
             },

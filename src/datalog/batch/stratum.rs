@@ -64,6 +64,13 @@ pub fn run(
     }
     let new = |(&id, keys): (&RelationId, _)| Growing::new(plan.relations[id].arity, keys, shards);
     let mut growing: Vec<Growing> = own.iter().zip(keys).map(new).collect();
+    for (position, (&id, growing)) in own.iter().zip(&mut growing).enumerate() {
+        // Part of a rule that only filters or widens one relation seldom repeats a row, and a repeat
+        // does no harm: the rule's head is checked.
+        let mut makers = driven.iter().filter(|driven| driven.head == position);
+        growing.trusts_rounds = plan.relations[id].is_intermediate
+            && makers.all(|driven| driven.second.is_none() && driven.is_no_projection(plan));
+    }
 
     let mut found: Found = own.iter().map(|&id| given(&tables[id], shards)).collect();
     let pipelines: Vec<OnceLock<Pipeline>> = driven.iter().map(|_| OnceLock::new()).collect();
@@ -132,6 +139,11 @@ fn drive<'a>(stratum: &'a Stratum, tables: &[Arc<Table>]) -> Vec<Driven<'a>> {
 }
 
 impl Driven<'_> {
+    fn is_no_projection(&self, plan: &Strata) -> bool {
+        let arity = |pattern: &Pattern| plan.relations[pattern.relation].arity;
+        joined(&self.clause, 0).is_some_and(|first| arity(first) <= arity(&self.clause.head))
+    }
+
     fn is_due(&self, round: usize, growing: &[Growing]) -> bool {
         let has_rows = |r: usize| {
             growing[r].has_stable_rows() || (!self.skip_recent && growing[r].recent_rows() > 0)

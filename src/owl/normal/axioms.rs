@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Normaliser;
 use crate::datalog::Term;
 use crate::owl::datatype::Range;
+use crate::owl::read::MAX_DEPTH;
 use crate::owl::syntax::{Kind, Node, Sort, class_iri, expression};
 
 impl Normaliser<'_> {
@@ -149,6 +150,9 @@ impl Normaliser<'_> {
     fn subrole(&mut self, chain: &[Term], sup: Term) {
         if sup == self.top_role {
             return;
+        }
+        if chain.len() > MAX_DEPTH {
+            return self.leave_out("a property chain longer than the limit on nesting");
         }
         let sup = self.role(sup);
         let mut so_far = self.role(chain[0]);

@@ -36,6 +36,12 @@ impl Normaliser<'_> {
         use Kind::*;
         let (kind, arguments) = self.simplified(class);
         match (kind, &arguments[..]) {
+            // Halving keeps the nesting of the names shallow.
+            (ObjectIntersectionOf, parts) if parts.len() > 32 => {
+                let halves = <[_; 2]>::from(parts.split_at(parts.len() / 2));
+                let halves = halves.map(|half| self.build(ObjectIntersectionOf, half));
+                self.recognise(self.build(ObjectIntersectionOf, &halves), result);
+            }
             (ObjectIntersectionOf, [first, middle @ .., last]) => {
                 let mut so_far = self.on_left(*first);
                 for &next in middle {
