@@ -12,13 +12,21 @@ def deep_hierarchy() -> Shape:
 def existential_chain() -> Shape:
     size = 50_000
     links = [f"SubClassOf(:C{n} ObjectSomeValuesFrom(:r :C{n + 1}))" for n in range(size)]
-    return "classify", [*links, f"SubClassOf(:C{size} :Goal)", "SubClassOf(ObjectSomeValuesFrom(:r :Goal) :Goal)"]
+    return "classify", [
+        *links,
+        f"SubClassOf(:C{size} :Goal)",
+        "SubClassOf(ObjectSomeValuesFrom(:r :Goal) :Goal)",
+    ]
 
 
 def transitive_chain() -> Shape:
     size = 20_000
     links = [f"SubClassOf(:C{n} ObjectSomeValuesFrom(:r :C{n + 1}))" for n in range(size)]
-    return "classify", [*links, "TransitiveObjectProperty(:r)", f"SubClassOf(ObjectSomeValuesFrom(:r :C{size}) :Goal)"]
+    return "classify", [
+        *links,
+        "TransitiveObjectProperty(:r)",
+        f"SubClassOf(ObjectSomeValuesFrom(:r :C{size}) :Goal)",
+    ]
 
 
 def wide_disjointness() -> Shape:
@@ -32,7 +40,13 @@ def equality_clique() -> Shape:
     same = [f"SameIndividual(:i{n} :i{n + 1})" for n in range(size)]
     links = [f"ObjectPropertyAssertion(:r :i{n} :j{n})" for n in range(size)]
     types = [f"ClassAssertion(:C{n % 10} :i{n})" for n in range(size)]
-    return "realize", [*same, *links, *types, "ClassAssertion(:D :j0)", "SubClassOf(ObjectSomeValuesFrom(:r :D) :E)"]
+    return "realize", [
+        *same,
+        *links,
+        *types,
+        "ClassAssertion(:D :j0)",
+        "SubClassOf(ObjectSomeValuesFrom(:r :D) :E)",
+    ]
 
 
 def key_clique() -> Shape:
@@ -49,6 +63,11 @@ def shared_conjunct() -> Shape:
 
 
 SHAPES: list[Callable[[], Shape]] = [
-    deep_hierarchy, existential_chain, transitive_chain, wide_disjointness, equality_clique, key_clique,
+    deep_hierarchy,
+    existential_chain,
+    transitive_chain,
+    wide_disjointness,
+    equality_clique,
+    key_clique,
     shared_conjunct,
 ]
