@@ -2,23 +2,28 @@
 
 use std::path::{Path, PathBuf};
 
-use parking_lot::Mutex;
+use itertools::Itertools;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 use super::cells::Spelling;
 use super::csv::{Columns, Csv};
-use crate::datalog::Terms;
-use crate::error::{Error, Result};
+use super::sql::{self, Connection, DeclaredKey, Sqlite};
+use crate::datalog::{Term, Terms};
+use crate::error::{Error, Place, Result};
 
-/// A folder of CSV files, one table each. No file is read until a mapping names it.
-#[derive(Debug)]
+/// A folder of CSV files, a SQLite file or a PostgreSQL database. No table is read until a mapping
+/// names it, and nothing is ever written.
 pub struct Database {
     names: Vec<String>,
     files: Vec<TableFile>,
     spelling: Spelling,
+    is_sql: bool,
+    /// For CSV files, there is one only once SQL has to read them.
+    connection: Mutex<Option<Box<dyn Connection>>>,
 }
 
-#[derive(Debug)]
 struct TableFile {
+    /// For a SQL table, just a name for messages. Its "lines" are then its rows.
     path: PathBuf,
     /// Kept from the reading of the header to that of the rows, to decompress only once.
     opened: Mutex<Option<Csv>>,
@@ -27,6 +32,12 @@ struct TableFile {
 impl TableFile {
     fn take(&self) -> Result<Csv> {
         self.opened.lock().take().map_or_else(|| Csv::read(&self.path), Ok)
+    }
+}
+
+impl std::fmt::Debug for Database {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Database({:?})", self.names)
     }
 }
 
@@ -39,24 +50,37 @@ fn table_name(path: &Path) -> Option<String> {
     Some(name[..stem.len()].to_owned())
 }
 
+fn csv_files(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let mut tables = Vec::new();
+    for entry in folder.read_dir().map_err(|cause| Error::io(folder, cause))? {
+        let path = entry.map_err(|cause| Error::io(folder, cause))?.path();
+        tables.extend(table_name(&path).map(|name| (name, path)));
+    }
+    if tables.is_empty() {
+        return Err(Error::io(folder, "the folder has no CSV files"));
+    }
+    Ok(tables)
+}
+
 impl Database {
-    pub fn open(folder: &Path) -> Result<Database> {
-        if folder.is_file() {
-            return Err(Error::io(folder, "this is a file, not a folder of CSV files")
+    /// Opens a folder, a SQLite file or a `postgres://` URL.
+    pub fn open(source: &Path) -> Result<Database> {
+        if source.is_file() && table_name(source).is_some() {
+            return Err(Error::io(source, "this is a file, not a folder of CSV files")
                 .help("name the folder that holds the tables"));
         }
-        let mut tables = Vec::new();
-        for entry in folder.read_dir().map_err(|cause| Error::io(folder, cause))? {
-            let path = entry.map_err(|cause| Error::io(folder, cause))?.path();
-            tables.extend(table_name(&path).map(|name| (name, path)));
-        }
-        if tables.is_empty() {
-            return Err(Error::io(folder, "the folder has no CSV files"));
-        }
-        tables.sort();
+        let (tables, connection) = if source.is_file() || sql::is_url(source) {
+            let (mut connection, shown) = sql::connect(source)?;
+            let names = connection.tables().map_err(|error| error.at(Place::file(&shown)))?;
+            let located = |name: String| (name.clone(), format!("{shown}#{name}").into());
+            (names.into_iter().map(located).collect(), Some(connection))
+        } else {
+            (csv_files(source)?, None)
+        };
         let file = |(name, path)| (name, TableFile { path, opened: Mutex::default() });
-        let (names, files) = tables.into_iter().map(file).unzip();
-        Ok(Database { names, files, spelling: Spelling::default() })
+        let (names, files) = tables.into_iter().sorted().map(file).unzip();
+        let (is_sql, connection) = (connection.is_some(), Mutex::new(connection));
+        Ok(Database { names, files, spelling: Spelling::default(), is_sql, connection })
     }
 
     pub fn with_spelling(self, spelling: Spelling) -> Database {
@@ -73,12 +97,40 @@ impl Database {
         &self.files[table].path
     }
 
+    /// Asks a SQL database about a table, whose name `ask` gets.
+    fn ask<T>(
+        &self,
+        table: usize,
+        ask: impl FnOnce(&mut dyn Connection, &str) -> Result<T>,
+    ) -> Result<T> {
+        ask(&mut **self.connection(), &self.names[table])
+            .map_err(|error| error.at(Place::file(self.path(table))))
+    }
+
+    fn connection(&self) -> MappedMutexGuard<'_, Box<dyn Connection>> {
+        MutexGuard::map(self.connection.lock(), |connection| {
+            connection.as_mut().expect("SQL is in use")
+        })
+    }
+
     /// The names of a table's columns.
     pub fn header(&self, table: usize) -> Result<Vec<String>> {
+        if self.is_sql {
+            return self.ask(table, |sql, name| {
+                sql.header(&format!("SELECT * FROM {}", sql::quoted(name)))
+            });
+        }
         let csv = self.files[table].take()?;
         let header = csv.header().to_vec();
         *self.files[table].opened.lock() = Some(csv);
         Ok(header)
+    }
+
+    /// The primary and foreign keys of a table. A CSV file has none.
+    pub(super) fn keys(&self, table: usize) -> Result<Vec<DeclaredKey>> {
+        let keys =
+            if self.is_sql { self.ask(table, |sql, name| sql.keys(name))? } else { Vec::new() };
+        Ok(keys.into_iter().sorted().collect())
     }
 
     /// The columns of a table that are at `positions` in `header`, the header it was seen to have.
@@ -89,10 +141,62 @@ impl Database {
         positions: &[usize],
         terms: &Terms,
     ) -> Result<Columns> {
+        if self.is_sql {
+            let names = positions.iter().map(|&position| sql::quoted(&header[position]));
+            let selected = names.pad_using(1, |_| "1".to_owned()).join(", ");
+            return self.ask(table, |sql, name| {
+                let mut read = Columns::with_width(positions.len());
+                sql.for_each_row(
+                    &format!("SELECT {selected} FROM {}", sql::quoted(name)),
+                    &mut |cells| {
+                        read.push(
+                            cells.iter().map(|cell| {
+                                cell.as_ref().map_or(Term::MISSING, |c| c.value(terms))
+                            }),
+                        );
+                        Ok(())
+                    },
+                )?;
+                Ok(read)
+            });
+        }
         let csv = self.files[table].take()?;
         if csv.header() != header {
             return Err(Error::io(csv.path(), "the header has changed since the mapping was read"));
         }
         csv.columns(positions, &self.spelling, terms)
+    }
+
+    /// A connection that can run `queries`. The CSV files that they mention are copied into SQLite.
+    pub(super) fn sql(
+        &self,
+        queries: &[&str],
+        terms: &Terms,
+    ) -> Result<MappedMutexGuard<'_, Box<dyn Connection>>> {
+        if !self.is_sql {
+            let (mut copy, queries) = (Sqlite::in_memory()?, queries.join(" ").to_lowercase());
+            for table in self.names.iter().positions(|name| queries.contains(&name.to_lowercase()))
+            {
+                let header = self.header(table)?;
+                let columns =
+                    self.columns(table, &header, &(0..header.len()).collect_vec(), terms)?;
+                let added = copy.add_table(&self.names[table], &header, &columns.values, terms);
+                added.map_err(|error| error.at(Place::file(self.path(table))))?;
+            }
+            *self.connection.lock() = Some(Box::new(copy));
+        }
+        Ok(self.connection())
+    }
+}
+
+impl Columns {
+    pub(super) fn with_width(width: usize) -> Columns {
+        Columns { lines: Vec::new(), values: vec![Vec::new(); width], notes: Vec::new() }
+    }
+
+    /// Adds a row, whose number from 1 stands for its line.
+    pub(super) fn push(&mut self, row: impl Iterator<Item = Term>) {
+        self.values.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
+        self.lines.push(self.lines.len() as u32 + 1);
     }
 }

@@ -9,12 +9,14 @@ mod changes;
 mod constraints;
 mod csv;
 mod database;
+mod draft;
 mod endpoint;
 mod helpers;
 mod mapping;
 mod names;
 mod node;
 mod scopes;
+mod sql;
 mod syntax;
 
 use std::path::Path;
@@ -25,10 +27,15 @@ pub use cells::{Spelling, plain_value};
 pub use changes::{Change, ChangeStream, Statement};
 pub use constraints::Constraints;
 pub use database::Database;
+pub use draft::Draft;
 pub use endpoint::Endpoint;
-pub use mapping::{EntityColumns, MappedTable, Mapping, MappingOptions, RowAtom, Samples, Tables};
+pub use mapping::{
+    EntityColumns, GeneratedColumn, KeyColumns, MappedTable, Mapping, MappingOptions, R2rml,
+    RowAtom, Samples, Tables,
+};
 pub use names::{Names, Pattern, PredicateKind};
 pub use node::node_term;
+pub use sql::is_url;
 
 use crate::datalog::Program;
 use crate::error::Result;

@@ -12,7 +12,7 @@ use crate::source::csv::{Columns, find_name};
 use crate::source::database::Database;
 
 /// The rows of the tables that a mapping names.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Tables {
     /// The inputs of [`Mapping::program`].
     pub facts: Facts,
@@ -22,6 +22,19 @@ pub struct Tables {
 }
 
 impl Tables {
+    pub(super) fn add(&mut self, relation: &str, path: PathBuf, columns: Columns) {
+        let relation = self.facts.table_mut(relation, columns.values.len() + 1);
+        let mut values = Vec::new();
+        for row in 0..columns.lines.len() {
+            values.clear();
+            values.push(Term::index(row));
+            values.extend(columns.values.iter().map(|column| column[row]));
+            relation.push(&values);
+        }
+        self.notes.extend(columns.notes);
+        self.lines.push((path, columns.lines));
+    }
+
     /// How many rows the table has. `table` is a position in [`Mapping::tables`].
     pub fn rows(&self, table: usize) -> usize {
         self.lines[table].1.len()
@@ -46,18 +59,9 @@ impl Mapping {
         let read: Vec<Result<_>> = self.tables.par_iter().map(read).collect();
         let (paths, read): (Vec<_>, Vec<_>) = read.into_iter().collect::<Result<_>>()?;
         self.check_plain_keys(&read)?;
-        let mut tables = Tables { facts: Facts::default(), notes: Vec::new(), lines: Vec::new() };
+        let mut tables = Tables::default();
         for ((table, path), columns) in self.tables.iter().zip(paths).zip(read) {
-            let relation = tables.facts.table_mut(&table.relation, table.loaded.len() + 1);
-            let mut values = Vec::new();
-            for row in 0..columns.lines.len() {
-                values.clear();
-                values.push(Term::index(row));
-                values.extend(columns.values.iter().map(|column| column[row]));
-                relation.push(&values);
-            }
-            tables.notes.extend(columns.notes);
-            tables.lines.push((path, columns.lines));
+            tables.add(&table.relation, path, columns);
         }
         Ok(tables)
     }

@@ -1,11 +1,15 @@
 //! GAV mappings: rules from tables to the ontology's classes and properties.
 
 mod individuals;
+mod keys;
 mod load;
+mod r2rml;
 mod rows;
 mod samples;
 
+pub use keys::KeyColumns;
 pub use load::Tables;
+pub use r2rml::R2rml;
 pub use samples::Samples;
 
 use super::database::Database;
@@ -32,6 +36,8 @@ pub struct Mapping {
     /// For each rule of `program`, the rows that it joins: its positive, top-level table atoms.
     pub row_atoms: Vec<Vec<RowAtom>>,
     pub entities: Vec<EntityColumns>,
+    pub keys: Vec<KeyColumns>,
+    pub generated: Vec<GeneratedColumn>,
     pub samples: Option<Samples>,
     plain_keys: Vec<individuals::PlainKey>,
     terms: Terms,
@@ -68,7 +74,35 @@ pub struct EntityColumns {
     pub pattern: String,
 }
 
+/// A column that R2RML adds after those of the header, and that holds individuals.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GeneratedColumn {
+    /// A position in [`Mapping::tables`].
+    pub table: usize,
+    pub column: usize,
+    /// The columns that their names are made from.
+    pub parts: Vec<usize>,
+}
+
 impl Mapping {
+    /// A mapping about whose columns nothing more is known.
+    fn plain(program: Program, tables: Vec<MappedTable>, terms: &Terms) -> Mapping {
+        let row_atoms = program.rules.iter().map(|rule| rows::row_atoms(rule, &tables)).collect();
+        let (entities, keys, generated, samples, plain_keys) = Default::default();
+        let terms = terms.clone();
+        Mapping {
+            program,
+            tables,
+            row_atoms,
+            entities,
+            keys,
+            generated,
+            samples,
+            plain_keys,
+            terms,
+        }
+    }
+
     /// Resolves the rules of `source` against the ontology's names and the tables' headers.
     pub fn compile(
         source: &Program,
@@ -86,11 +120,11 @@ impl Mapping {
         helpers.assert_other_heads(&mut program, names)?;
         rows::drop_missing_values(&mut program, &tables);
         let (entities, plain_keys) = individuals::resolve(&mut program, names, &tables)?;
-        rows::declare_tables(&mut program, &mut tables, options.all_columns);
+        let keys = keys::declared(database, &tables)?;
+        rows::declare_tables(&mut program, &mut tables, &keys, options.all_columns);
         let split = |sample| samples::split(&mut program, sample, &helpers);
         let samples = options.sample.as_deref().map(split).transpose()?;
-        let row_atoms = program.rules.iter().map(|rule| rows::row_atoms(rule, &tables)).collect();
-        let terms = names.terms().clone();
-        Ok(Mapping { program, tables, row_atoms, entities, samples, plain_keys, terms })
+        let plain = Mapping::plain(program, tables, names.terms());
+        Ok(Mapping { entities, keys, samples, plain_keys, ..plain })
     }
 }

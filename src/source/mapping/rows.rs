@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::{MappedTable, RowAtom};
+use super::{KeyColumns, MappedTable, RowAtom};
 use crate::datalog::Program;
 use crate::datalog::ast::{Atom, Expr, ExprKind, Literal, Name, Rule, Test};
 use crate::error::Result;
@@ -145,14 +145,21 @@ impl Guards<'_> {
     }
 }
 
-/// Declares the tables as inputs, without the columns that no rule reads.
-pub fn declare_tables(program: &mut Program, tables: &mut [MappedTable], all_columns: bool) {
-    for table in tables {
+/// Declares the tables as inputs, without the columns that are no key and that no rule reads.
+pub fn declare_tables(
+    program: &mut Program,
+    tables: &mut [MappedTable],
+    keys: &[KeyColumns],
+    all_columns: bool,
+) {
+    for (position, table) in tables.iter_mut().enumerate() {
         let atoms = program.rules.iter_mut().flat_map(|rule| atoms_mut(&mut rule.body));
         let atoms = atoms.filter(|atom| atom.relation.text == table.relation).collect_vec();
         let is_read = |column: &usize| {
             let mut values = atoms.iter().map(|atom| &atom.arguments[column + 1].value);
-            all_columns || values.any(|value| !matches!(value.kind, ExprKind::Wildcard))
+            let is_key =
+                keys.iter().any(|key| key.table == position && key.columns.contains(column));
+            all_columns || is_key || values.any(|value| !matches!(value.kind, ExprKind::Wildcard))
         };
         table.loaded = (0..table.header.len()).filter(is_read).collect();
         for atom in atoms {
