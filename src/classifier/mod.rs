@@ -1,1 +1,35 @@
 //! Why a classifier says yes: the best union of conjunctive queries over the ontology.
+//!
+//! [`Knowledge`] maps the data, and a [`Study`] explains labels over it. Rules derive each example's
+//! border and its canonical model, which is unravelled into a [`model::Model`] for the [`search`].
+
+mod answers;
+mod borders;
+mod checks;
+mod knowledge;
+mod labels;
+pub mod matching;
+pub mod model;
+mod patterns;
+mod provenance;
+pub mod query;
+mod reach;
+mod rows;
+mod score;
+pub mod search;
+mod sparql;
+mod study;
+mod theory;
+mod unravel;
+mod why;
+mod wording;
+mod written;
+
+pub use answers::Answers;
+pub use borders::Border;
+pub use knowledge::{Data, Knowledge, MappingFiles};
+pub use labels::LabelFiles;
+pub use reach::Reach;
+pub use score::{Fit, Score};
+pub use study::{Explanation, SearchSummary, Study};
+pub use why::{Cited, Why};

@@ -1,7 +1,10 @@
 //! The commands. They read options, call the library and print; they hold no logic.
 
 mod classifier;
+mod init;
+mod map;
 mod options;
+mod query;
 mod reason;
 mod rules;
 mod transfer;
@@ -31,6 +34,12 @@ enum Command {
     Explain(Explain),
     /// Keep a transfer explanation current as external knowledge arrives or is withdrawn
     Watch(watch::Arguments),
+    /// Start a project: a working example, or a draft for a database
+    Init(init::Arguments),
+    /// Print the certain answers to a SPARQL query
+    Query(query::Arguments),
+    /// Print what an R2RML mapping makes of a database, as N-Quads
+    Map(map::Arguments),
     #[command(flatten)]
     Reason(reason::Command),
     /// Run, check and export Datalog rules
@@ -41,7 +50,7 @@ enum Command {
 #[derive(Subcommand)]
 enum Explain {
     /// Find the query over the ontology that best describes a classifier's positive answers
-    Classifier(classifier::Arguments),
+    Classifier(Box<classifier::Arguments>),
     /// Find the facts that go with a model transferring well or badly between domains
     Transfer(Box<transfer::Arguments>),
 }
@@ -73,15 +82,19 @@ pub fn main() -> ExitCode {
 fn run(Cli { command, options }: Cli) -> Result<Verdict> {
     options.start_threads()?;
     match command {
-        Command::Explain(Explain::Classifier(arguments)) => classifier::run(arguments, &options),
+        Command::Explain(Explain::Classifier(arguments)) => classifier::run(*arguments, &options),
         Command::Explain(Explain::Transfer(arguments)) => transfer::run(*arguments, &options),
         Command::Watch(arguments) => watch::run(arguments, &options),
+        Command::Init(arguments) => init::run(arguments, &options),
+        Command::Map(arguments) => map::run(arguments, &options),
+        Command::Query(arguments) => query::run(arguments, &options),
         Command::Rules(command) => rules::run(command, &options),
         Command::Reason(reason::Command::Check(reason::Files { ref files }))
             if let [project] = &files[..]
                 && project.extension().is_some_and(|extension| extension == "toml") =>
         {
-            transfer::check(project, &options)
+            classifier::check(project, &options)?
+                .map_or_else(|| transfer::check(project, &options), Ok)
         }
         Command::Reason(command) => reason::run(command, &options),
     }

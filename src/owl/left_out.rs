@@ -39,6 +39,11 @@ impl LeftOut {
         }
     }
 
+    /// Takes out a cause that other rules do handle.
+    pub fn remove(&mut self, cause: &str) {
+        self.0.retain(|known| known.cause != cause);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -9,13 +9,13 @@ use toml::de::DeTable;
 
 use crate::error::{Error, Place, Result};
 use crate::files;
-use crate::source::Spelling;
+use crate::source::{Spelling, is_url};
 
 /// A project file. Its paths have been made relative to the working folder.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ProjectFile {
-    /// The folder of tables.
+    /// A folder of tables, a SQLite file or a `postgres://` URL.
     pub data: Option<PathBuf>,
     #[serde(default, deserialize_with = "one_or_more")]
     pub ontology: Vec<PathBuf>,
@@ -58,7 +58,8 @@ impl ProjectFile {
             toml::from_str(&text).map_err(|cause| located(path, &text, &cause))?;
         let mut file = ProjectFile { path: path.to_owned(), text, ..file };
         let folder = file.folder().to_owned();
-        for path in file.data.iter_mut().chain(&mut file.ontology).chain(&mut file.mapping) {
+        let data = file.data.iter_mut().filter(|data| !is_url(data));
+        for path in data.chain(&mut file.ontology).chain(&mut file.mapping) {
             *path = folder.join(&*path);
         }
         Ok(file)

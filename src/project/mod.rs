@@ -2,6 +2,7 @@
 
 pub mod classifier;
 mod file;
+pub mod starter;
 pub mod transfer;
 
 pub use file::ProjectFile;

@@ -1,6 +1,7 @@
 //! Results as text and JSON.
 
 pub mod classifier;
+pub mod query;
 pub mod reason;
 pub mod study;
 pub mod transfer;

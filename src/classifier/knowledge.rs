@@ -1,0 +1,101 @@
+//! An ontology with its data: all that queries are answered over.
+
+use std::path::PathBuf;
+
+use super::rows::Rows;
+use super::theory::Theory;
+use super::wording::Wording;
+use crate::datalog::{Engine, Facts, Program};
+use crate::error::{Error, Result};
+use crate::owl::{LeftOut, Ontology, Prefixes, Vocabulary};
+use crate::rules::Rules;
+use crate::source::{self, Database, Mapping, MappingOptions, Names, R2rml};
+
+/// A database, and the rules that map it to the ontology.
+pub struct Data {
+    pub database: Database,
+    pub mapping: MappingFiles,
+    /// Whether to load the cells that no rule reads. `Border::Shared` needs them.
+    pub all_columns: bool,
+}
+
+pub enum MappingFiles {
+    Rules(Program),
+    R2rml(R2rml),
+}
+
+impl MappingFiles {
+    /// Reads files that are all rules, or all R2RML.
+    pub fn read(paths: &[PathBuf]) -> Result<Self> {
+        let are_r2rml: Vec<bool> =
+            paths.iter().map(|path| R2rml::is_in(path)).collect::<Result<_>>()?;
+        match are_r2rml.iter().position(|&is_r2rml| !is_r2rml) {
+            None => R2rml::read(paths).map(MappingFiles::R2rml),
+            Some(rules) if are_r2rml.contains(&true) => {
+                Err(Error::io(&paths[rules], "rules and R2RML cannot be mixed in one mapping"))
+            }
+            Some(_) => source::read_rules(paths).map(MappingFiles::Rules),
+        }
+    }
+}
+
+pub struct Knowledge {
+    pub(super) ontology: Ontology,
+    pub(super) vocabulary: Vocabulary,
+    pub(super) theory: Theory,
+    pub(super) rows: Rows,
+    /// Those of the whole database and of the ontology.
+    pub(super) assertions: Facts,
+}
+
+impl Knowledge {
+    /// Maps the data. With none, the ontology's own assertions are the rows.
+    pub fn new(
+        ontology: Ontology,
+        data: Option<Data>,
+        prefixes: &Prefixes,
+        rules: &Rules,
+        engine: Engine,
+    ) -> Result<Knowledge> {
+        let theory = Theory::new(&ontology, rules, engine);
+        let mut vocabulary = ontology.vocabulary().clone();
+        vocabulary.add_prefixes(prefixes.clone());
+        let rows = match data {
+            None => Rows::asserted(&theory),
+            Some(Data { database, mapping: MappingFiles::Rules(rules), all_columns }) => {
+                vocabulary.add_prefixes(rules.prefixes.clone());
+                let names = Names::new(&vocabulary, vocabulary.prefixes(), &theory.terms);
+                let options = MappingOptions { all_columns, ..MappingOptions::default() };
+                let mapping = Mapping::compile(&rules, &names, &database, &options)?;
+                let tables = mapping.load(&database)?;
+                Rows::mapped(&theory, mapping, tables)
+            }
+            Some(Data { database, mapping: MappingFiles::R2rml(r2rml), .. }) => {
+                let known = vocabulary.prefixes().clone();
+                vocabulary.add_prefixes(r2rml.prefixes.clone().into_iter().chain(known));
+                let (mapping, tables) = r2rml.load(&database, &theory.terms)?;
+                Rows::mapped(&theory, mapping, tables)
+            }
+        };
+        let assertions = rows.assertions(&theory)?;
+        Ok(Knowledge { ontology, vocabulary, theory, rows, assertions })
+    }
+
+    /// What the rules for certain answers could not use.
+    pub fn left_out(&self) -> &LeftOut {
+        &self.theory.left_out
+    }
+
+    /// What the user should know about how the cells were read.
+    pub fn notes(&self) -> &[String] {
+        self.rows.notes()
+    }
+
+    pub(super) fn names(&self) -> Names<'_> {
+        Names::new(&self.vocabulary, self.vocabulary.prefixes(), &self.theory.terms)
+    }
+
+    pub fn wording(&self) -> Wording<'_> {
+        Wording { terms: &self.theory.terms, vocabulary: &self.vocabulary }
+    }
+}

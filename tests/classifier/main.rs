@@ -1,0 +1,10 @@
+//! Explaining classifiers, and certain answers.
+
+mod answers;
+mod command;
+mod corpus;
+mod oracle;
+mod paper;
+mod random;
+mod sources;
+mod support;
