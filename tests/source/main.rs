@@ -1,5 +1,6 @@
 //! Tables, mappings, alignments and constraints.
 
+mod bank;
 mod external;
 mod flights;
 mod mappings;
