@@ -171,7 +171,9 @@ impl<'a> Column<'a> {
         let is_number = |cell| ['.', ','].iter().any(|&mark| Number::parse(cell, mark).is_some());
         let is_amount = |cell: &'_ str| {
             let bare = cell.replace(['$', '€', '£', '¥', '%', '(', ')'], "");
-            ['.', ','].iter().any(|&mark| Number::parse(bare.trim(), mark).is_some())
+            ['.', ',']
+                .iter()
+                .any(|&mark| Number::parse(bare.trim().trim_end_matches('-'), mark).is_some())
         };
         let is_code = |cell: &str| cell.bytes().all(|b| b.is_ascii_digit());
         let amounts = self.cells().filter(|cell| is_amount(cell)).count();

@@ -14,6 +14,9 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many records are read to find the delimiter and the header.
 const SNIFFED_RECORDS: usize = 50;
 
+/// What spreadsheets write in the first cell of a row of totals.
+const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
+
 /// A CSV file whose header has been found. Cells are trimmed, and empty rows are skipped.
 #[derive(Debug)]
 pub struct Csv {
@@ -130,6 +133,7 @@ impl Csv {
     ) -> Result<()> {
         let width = self.header.len();
         let mut records = Records::new(&self.text, self.delimiter);
+        let mut total = None;
         while let Some(line) = records.advance() {
             let record = &records.record;
             if records.has_open_quote() && line >= self.header_line {
@@ -137,7 +141,8 @@ impl Csv {
             }
             // Files that were joined end to end repeat their header.
             let repeats = || width > 1 && record.iter().map(str::trim).eq(&self.header);
-            if line <= self.header_line || repeats() {
+            let is_rule = || width > 1 && record.iter().all(|cell| is_dashes(cell.trim()));
+            if line <= self.header_line || repeats() || is_rule() {
                 continue;
             }
             if record.len() < width || record.iter().skip(width).any(|cell| !cell.trim().is_empty())
@@ -152,9 +157,14 @@ impl Csv {
                     "put quotes around a cell that holds the delimiter"
                 }));
             }
+            let is_total = TOTALS.iter().any(|word| word.eq_ignore_ascii_case(record[0].trim()));
+            total = (is_total && width > 1).then_some(line);
             visit(line, record)?;
         }
-        Ok(())
+        total.map_or(Ok(()), |line| {
+            let error = self.error(line, "the last row looks like a total of the others");
+            Err(error.help("remove it, or move it up if it is a row like any other"))
+        })
     }
 
     fn sniff(&self, delimiter: u8) -> Vec<Sniffed> {
@@ -168,12 +178,21 @@ impl Csv {
     }
 }
 
+/// Whether a cell has nothing but dashes, as in a line ruled under the header.
+fn is_dashes(cell: &str) -> bool {
+    cell.bytes().all(|byte| byte == b'-')
+}
+
+/// Lower-case letters and digits only, so that `Air Lines` equals `airlines`.
+pub fn fold_name(name: &str) -> String {
+    name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
+}
+
 /// The position of `name` among `known`: as written, or else ignoring case and punctuation.
 pub(super) fn find_name(what: &str, known: &[String], name: &str) -> Result<usize> {
-    let fold = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     let mut found = known.iter().positions(|other| other == name).collect_vec();
     if found.is_empty() {
-        found.extend(known.iter().positions(|other| fold(other) == fold(name)));
+        found.extend(known.iter().positions(|other| fold_name(other) == fold_name(name)));
     }
     match found[..] {
         [position] => Ok(position),

@@ -21,7 +21,7 @@ mod syntax;
 
 use std::path::Path;
 
-pub use self::csv::{Columns, Csv};
+pub use self::csv::{Columns, Csv, fold_name};
 pub use alignment::Alignment;
 pub use cells::{Spelling, plain_value};
 pub use changes::{Change, ChangeStream, Statement};

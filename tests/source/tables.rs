@@ -56,6 +56,7 @@ fn every_way_of_saving_gives_the_clean_table() {
         CLEAN.replace("1200", "\"1,200\""),
         CLEAN.replace("1200", "1.2e3").replace("7,", "7.0,"),
         CLEAN.replace("9,", "id,name,size\n9,"),
+        CLEAN.replace("size\n", "size\n--,----,-\n"),
         format!("Sizes\n{CLEAN}"),
         format!("Sizes,,\n,,\n{CLEAN}"),
         format!("Sizes, 2024\n\n# by us, for you\n{CLEAN}"),
@@ -111,6 +112,7 @@ fn an_ambiguous_number_is_not_guessed() {
 fn a_stray_cell_among_numbers_is_noted() {
     assert_says(&read("a,b\nx,1.5\ny,2\nz,tbd\n").notes[0], &[":4:", "`tbd`", "`b`"]);
     assert_says(&read("a,b\nx,$1.50\ny,$2\n").notes[0], &[":2:", "`$1.50`"]);
+    assert_says(&read("a,b\nx,1.5-\ny,2-\n").notes[0], &[":2:", "`1.5-`"]);
     assert!(read(CLEAN).notes.is_empty());
 }
 
@@ -127,6 +129,7 @@ fn faults_name_the_line_and_the_cause() {
     assert_says(&fault("a,b\n1,2\n3\n4,5\n"), &[":3:", "1 cells", "has 2"]);
     assert_says(&fault("a,b\nx,y,z\nu,v,w\n"), &[":2:", "3 cells"]);
     assert_says(&fault("a,b\n1,\"open\n2,x\n"), &[":2:", "quote"]);
+    assert_says(&fault("a,b\nx,1\ny,2\nTotal,3\n"), &[":4:", "total"]);
     assert_says(&fault("1,2\n3,4\n"), &[":1:", "header"]);
     assert_says(&fault("\n\n"), &["empty"]);
     assert_says(&fault(b"a,b\n1,caf\xe9\n"), &[":2:", "UTF-8"]);

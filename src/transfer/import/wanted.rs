@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::settings::{Match, Settings};
 use crate::datalog::{Facts, Term};
 use crate::error::{Error, Result};
-use crate::source::{Names, PredicateKind};
+use crate::source::{Names, PredicateKind, fold_name};
 
 #[derive(Clone, Debug, Default)]
 pub struct Wanted {
@@ -31,11 +31,6 @@ pub enum Search {
     Pin(Option<Term>),
 }
 
-/// Lower-case letters and digits only, so that `Air Lines` equals `Airlines`.
-fn fold(name: &str) -> String {
-    name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
-}
-
 impl Wanted {
     pub fn names(&self) -> impl Iterator<Item = Term> {
         self.names.iter().map(|&(name, _)| name)
@@ -44,7 +39,7 @@ impl Wanted {
     /// The share of letter pairs that `name` has in common with the closest of the individual's
     /// names, if it has any.
     pub fn similarity(&self, name: &str) -> Option<f64> {
-        let name = fold(name);
+        let name = fold_name(name);
         self.names.iter().map(|(_, own)| strsim::sorensen_dice(own, &name)).reduce(f64::max)
     }
 }
@@ -107,7 +102,7 @@ fn members(entry: &Match, names: &Names, closed: &Facts, roots: &[Term]) -> Resu
                 Search::Key(external, spellings(local).dedup().collect())
             }),
             name_property: name.map(|(_, external)| external),
-            names: own.map(|name| (name, fold(&terms.show(name)))).collect(),
+            names: own.map(|name| (name, fold_name(&terms.show(name)))).collect(),
             min_similarity,
         }
     };
