@@ -1,8 +1,8 @@
 //! Times the two costly stages of a transfer explanation.
 //!
 //! `cargo bench --bench transfer` times the evidence on made-up studies.
-//! `cargo bench --bench transfer -- train FOLDER SEEDS` trains on the domains in a folder and
-//! prints JSON, for `transfer_pytorch.py`.
+//! Two more commands serve `transfer_pytorch.py`: `export PROJECT FOLDER DOMAINS` writes the
+//! encoded rows of a project's first domains, and `train FOLDER SEEDS` trains on them.
 
 use std::error::Error;
 use std::path::Path;
@@ -10,6 +10,7 @@ use std::time::Instant;
 
 use itertools::Itertools;
 use surnia::progress::Progress;
+use surnia::project::transfer::{Keep, Options, Study};
 use surnia::transfer::evidence::{self, Entailment};
 use surnia::transfer::learning::{self, DomainData, Rows};
 
@@ -24,7 +25,12 @@ fn main() -> Result<()> {
     match &arguments[..] {
         [] => time_evidence(),
         [command, folder, seeds] if command == "train" => train(Path::new(folder), seeds.parse()?),
-        _ => Err("give no arguments, or `train FOLDER SEEDS`".into()),
+        [command, project, folder, domains] if command == "export" => {
+            export(Path::new(project), Path::new(folder), domains.parse()?)
+        }
+        _ => {
+            Err("give no arguments, `export PROJECT FOLDER DOMAINS` or `train FOLDER SEEDS`".into())
+        }
     }
 }
 
@@ -50,6 +56,20 @@ fn time_evidence() -> Result<()> {
         println!(
             "{domains:7}  {entailments:11}  {sets:4}  {max_context:7}  {contexts:8}  {seconds:7.2}  {target:6}"
         );
+    }
+    Ok(())
+}
+
+fn export(project: &Path, folder: &Path, domains: usize) -> Result<()> {
+    let study = Study::open(project, Options { state: Keep::Nothing, ..Options::default() })?;
+    for (number, domain) in study.data().iter().take(domains).enumerate() {
+        for (part, rows) in [("train", &domain.train), ("test", &domain.test)] {
+            let line = |(row, label): (&[f32], bool)| {
+                format!("{},{}\n", u8::from(label), row.iter().format(","))
+            };
+            let text: String = rows.iter().map(line).collect();
+            std::fs::write(folder.join(format!("d{number}.{part}.csv")), text)?;
+        }
     }
     Ok(())
 }

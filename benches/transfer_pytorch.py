@@ -1,9 +1,9 @@
 """Trains the same transfers with Surnia and with PyTorch, and compares CPU time and AUC.
 
-Both use one thread, the default network and the same rows. PyTorch gets the same savings: a
-source is trained once, and hard transfer computes the frozen features once. Surnia is charged
-for its whole process, including reading the files and its logistic baseline; PyTorch only for
-training and prediction, after a warm-up. Exits 1 if a target is missed.
+Both use one thread, the default network and a project's encoded rows. PyTorch gets the same
+savings: a source is trained once, and hard transfer computes the frozen features once. Surnia is
+charged for its whole process, including reading the rows and its logistic baseline; PyTorch only
+for training and prediction, after a warm-up. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -23,6 +23,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+FLIGHTS = Path(__file__).parent.parent / "datasets" / "flights" / "transfer.toml"
 MAX_TIME_RATIO = 0.2
 MAX_AUC_GAP = 0.01
 EPOCHS, BATCH, RATE = 6, 64, 0.002
@@ -33,19 +34,6 @@ MODELS = ("local", "hard", "soft")
 class Rows:
     features: Tensor
     labels: Tensor
-
-
-def make_domains(folder: Path, count: int) -> None:
-    """Writes related tasks, with 64 features and about a fifth of the labels positive."""
-    random = np.random.default_rng(0)
-    common = np.concatenate([np.zeros(32), np.linspace(0.25, 0.0, 32)])
-    for domain in range(count):
-        weights = common + random.normal(0, 0.04, 64)
-        for part, size in (("train", 1500), ("test", 1750)):
-            rows = np.hstack([random.random((size, 24)) < 0.2, random.normal(size=(size, 40))])
-            labels = rows @ weights + random.logistic(size=size) > 1.6
-            table = np.column_stack([labels, rows])
-            np.savetxt(folder / f"d{domain}.{part}.csv", table, fmt="%.6g", delimiter=",")
 
 
 def read_rows(path: Path) -> Rows:
@@ -143,13 +131,15 @@ def run_surnia(driver: str, folder: Path, seeds: int) -> tuple[float, dict[str, 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("project", nargs="?", type=Path, default=FLIGHTS)
     parser.add_argument("--domains", type=int, default=8)
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     driver = build_driver()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        make_domains(folder, arguments.domains)
+        export = [driver, "export", arguments.project, scratch, str(arguments.domains)]
+        subprocess.run(export, check=True)
         names = sorted(path.name.removesuffix(".train.csv") for path in folder.glob("*.train.csv"))
         our_time, ours = run_surnia(driver, folder, arguments.seeds)
         their_time, theirs = run_pytorch(folder, names, arguments.seeds)
