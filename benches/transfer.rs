@@ -88,7 +88,7 @@ fn train(folder: &Path, seeds: usize) -> Result<()> {
         }
     }
     domains.sort_by(|a, b| a.name.cmp(&b.name));
-    let settings = learning::Settings { seeds, ..Default::default() };
+    let settings = learning::Settings { seeds, local_runs: 1, ..Default::default() };
     let transfers = learning::train(&domains, &settings, None, Progress::default())?;
     println!("{}", serde_json::to_string(&transfers.summary())?);
     Ok(())

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde_json::json;
 use surnia::report::transfer::{Difference, TransferExplanation};
 use surnia::transfer::evidence::{Evidence, Knowledge, Scores, Settings, find};
+use surnia::transfer::learning::Summary;
 
 use crate::studies::*;
 
@@ -48,6 +49,21 @@ fn only_confirmed_evidence_is_worded_as_a_finding() {
     let unreachable = Settings { epsilon: 1.0, ..Settings::default() };
     let report = text(find(&knowledge, &planted, &unreachable).unwrap());
     assert!(report.contains("none is confirmed") && !report.contains("Transfer works"), "{report}");
+}
+
+#[test]
+fn scores_that_are_mostly_noise_get_a_warning() {
+    let (knowledge, scores) = coastal_study();
+    let mut explanation = explain(&knowledge, &scores);
+    for (correlation, warned) in [(0.2, true), (0.3, false)] {
+        explanation.training = Some(Summary {
+            seeds: 3,
+            fti_noise: Some(0.01),
+            seed_correlation: Some(correlation),
+            ..Summary::default()
+        });
+        assert_eq!(explanation.to_string().contains("are noise"), warned);
+    }
 }
 
 #[test]

@@ -94,6 +94,16 @@ fn a_transfer_depends_only_on_its_two_domains_and_the_seed() {
 }
 
 #[test]
+fn more_local_runs_steady_the_local_score_and_change_no_transfer() {
+    let domains = domains(2, 10);
+    let [one, many] = [1, 16]
+        .map(|local_runs| run(&domains, &Settings { local_runs, seeds: 12, ..two_seeds() }, None));
+    let noise = |transfers: &Transfers| transfers.summary().domains[0].local_noise.unwrap();
+    assert!(noise(&many) < noise(&one) / 2.0);
+    assert_eq!(one.aucs(0, 1).soft, many.aucs(0, 1).soft);
+}
+
+#[test]
 fn the_store_saves_all_that_has_not_changed() {
     let folder = tempfile::tempdir().unwrap();
     let mut domains = domains(4, 10);

@@ -27,6 +27,9 @@ pub struct Settings {
     pub omega: [f64; 2],
     /// How many times everything is trained.
     pub seeds: usize,
+    /// How many local models each seed averages. Their noise enters every transfer to the domain,
+    /// where it would pass for an effect of the target.
+    pub local_runs: usize,
     /// The first seed; the others count up from it.
     pub seed: u64,
     /// How many leading layers come from the source. By default, all the convolutions.
@@ -45,6 +48,7 @@ impl Default for Settings {
             rate: 0.002,
             omega: [1.0, 1.0],
             seeds: 3,
+            local_runs: 8,
             seed: 0,
             transfer_layers: None,
         }
@@ -62,6 +66,7 @@ impl Settings {
             ("`epochs`", self.epochs, 10_000),
             ("`batch`", self.batch, 65_536),
             ("`seeds`", self.seeds, 1_000),
+            ("`local_runs`", self.local_runs, 1_000),
             ("`transfer_layers`", self.transferred(), layers),
         ];
         let channels = self.channels.iter().map(|&size| ("each of `channels`", size, 4_096));

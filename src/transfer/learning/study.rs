@@ -101,12 +101,7 @@ impl Study<'_> {
         let whole = |source: &Source| source.layers.iter().map(Vec::len).eq(sizes());
         let mut source = match self.store.get(&key).filter(whole) {
             Some(source) => source,
-            None => {
-                let (layers, local) = self.fit(&self.domains[domain], seed, &[], 0)?;
-                let bits = |layer: &Layer| bytemuck::cast_slice(&layer.parameters).to_vec();
-                let layers = layers[..self.settings.transferred()].iter().map(bits).collect();
-                Source { local: local.to_bits(), layers, targets: BTreeMap::new() }
-            }
+            None => self.train_alone(&self.domains[domain], seed)?,
         };
         let missing: Vec<_> = (0..self.domains.len())
             .filter(|&target| target != domain && !source.targets.contains_key(&self.keys[target]))
@@ -117,8 +112,8 @@ impl Study<'_> {
         }
         let transfer = |&target: &usize| {
             let data = &self.domains[target];
-            let (_, hard) = self.fit(data, seed, &source.layers, source.layers.len())?;
-            let (_, soft) = self.fit(data, seed, &source.layers, 0)?;
+            let (_, hard) = self.fit(data, [seed, 0], &source.layers, source.layers.len())?;
+            let (_, soft) = self.fit(data, [seed, 0], &source.layers, 0)?;
             self.stage.advance(1);
             Ok((self.keys[target].clone(), [hard, soft].map(f64::to_bits)))
         };
@@ -127,6 +122,18 @@ impl Study<'_> {
         source.targets.extend(found);
         self.store.put(&key, &source)?;
         Ok(source)
+    }
+
+    /// The first local model is the one that others start from; all of them give the score.
+    fn train_alone(&self, domain: &DomainData, seed: u64) -> Result<Source> {
+        let runs = self.settings.local_runs;
+        let (layers, mut total) = self.fit(domain, [seed, 0], &[], 0)?;
+        for run in 1..runs as u64 {
+            total += self.fit(domain, [seed, run], &[], 0)?.1;
+        }
+        let bits = |layer: &Layer| bytemuck::cast_slice(&layer.parameters).to_vec();
+        let layers = layers[..self.settings.transferred()].iter().map(bits).collect();
+        Ok(Source { local: (total / runs as f64).to_bits(), layers, targets: BTreeMap::new() })
     }
 
     fn source_key(&self, domain: usize, seed: u64) -> Result<String> {
@@ -139,16 +146,17 @@ impl Study<'_> {
     }
 
     /// Trains a model that starts with the `given` layers and never changes the first `frozen`,
-    /// and scores it. All models of one domain and seed draw the same other layers and the same
-    /// order of rows, so that they differ only by what was transferred.
+    /// and scores it. The domain, seed and run fix the other layers and the order of the rows, so
+    /// the transfers to one target differ only by what was transferred.
     fn fit(
         &self,
         domain: &DomainData,
-        seed: u64,
+        [seed, run]: [u64; 2],
         given: &[Vec<u32>],
         frozen: usize,
     ) -> Result<(Vec<Layer>, f64)> {
-        let seed = store::digest(&[&seed.to_le_bytes(), domain.name.as_bytes()]);
+        let seed =
+            store::digest(&[&seed.to_le_bytes(), &run.to_le_bytes(), domain.name.as_bytes()]);
         let random = &mut ChaCha8Rng::from_seed(seed);
         let mut layers: Vec<_> =
             self.shapes.iter().map(|&shape| Layer::random(shape, random)).collect();

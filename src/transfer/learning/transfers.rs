@@ -17,7 +17,7 @@ pub struct Transfers {
 }
 
 /// How well the models do, and how far one run can be trusted. Scores are means of test AUCs.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Summary {
     pub seeds: usize,
     pub local: f64,
