@@ -9,6 +9,11 @@ def deep_hierarchy() -> Shape:
     return "classify", [f"SubClassOf(:C{n} :C{n + 1})" for n in range(5000)]
 
 
+def deep_ladder() -> Shape:
+    """As deep, but with two parents for each class, so that it is no tree."""
+    return "classify", [f"SubClassOf(:C{n} :C{n + step})" for n in range(5000) for step in (1, 2)]
+
+
 def existential_chain() -> Shape:
     size = 50_000
     links = [f"SubClassOf(:C{n} ObjectSomeValuesFrom(:r :C{n + 1}))" for n in range(size)]
@@ -64,6 +69,7 @@ def shared_conjunct() -> Shape:
 
 SHAPES: list[Callable[[], Shape]] = [
     deep_hierarchy,
+    deep_ladder,
     existential_chain,
     transitive_chain,
     wide_disjointness,

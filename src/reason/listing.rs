@@ -45,8 +45,12 @@ impl Reasoner<'_> {
     /// Which named class is under which.
     pub fn classify(&self, extent: Extent) -> Result<Listing> {
         let input = self.ontology.facts();
+        let files = match extent {
+            Extent::Direct => &["taxonomy.dl", "trees.dl"][..],
+            Extent::All => &["taxonomy.dl"],
+        };
         let Closure { facts, left_out } =
-            self.close(input, &["taxonomy.dl"], &["subclass", "universal", "doubtful"])?;
+            self.close(input, files, &["subclass", "universal", "doubtful", "hangs"])?;
         let (thing, nothing) = (self.class(THING), self.class(NOTHING));
         let classes = input.rows("class").map(|row| row[0]).filter(|&class| class != thing);
         let order = Order::new(self.terms, classes.chain([nothing]));
@@ -60,7 +64,11 @@ impl Reasoner<'_> {
             *classes = vec![bottom];
         }
         let hierarchy = Hierarchy(over);
-        let direct = (extent == Extent::Direct).then(|| hierarchy.lowest(&hierarchy.0, true));
+        let direct = (extent == Extent::Direct).then(|| {
+            let children =
+                order.group(&order, pairs(&facts, "hangs").map(|[child, parent]| [parent, child]));
+            hierarchy.direct(&children, bottom)
+        });
         let under = self.terms.iri(&format!("{RDFS}subClassOf"));
         let equivalent = self.terms.iri(&format!("{OWL}equivalentClass"));
         let height = |class: u32| hierarchy.0[class as usize].len();

@@ -130,3 +130,32 @@ fn the_rules_agree_with_the_textbook() {
         }
     }
 }
+
+#[test]
+fn the_direct_hierarchy_is_the_reduction_of_the_whole() {
+    for seed in 0..200 {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let mut axioms =
+            (0..random.random_range(0..8)).map(|_| Axiom::random(&mut random).text()).collect_vec();
+        for class in 3..16 {
+            let other = random.random_range(0..16);
+            axioms.push(match random.random_range(0..40) {
+                0 => format!("SubClassOf(:n{other} owl:Nothing)"),
+                1 => format!("SubClassOf(owl:Thing :n{other})"),
+                2 => format!("SubClassOf(:n{other} owl:Thing)"),
+                3..8 => format!("SubClassOf(:n{other} :n{class})"),
+                _ => format!("SubClassOf(:n{class} :n{})", other % class),
+            });
+        }
+        let ontology = ontology(&axioms.join("\n"));
+        let reasoner = Reasoner::new(&ontology);
+        let Ok(all) = reasoner.classify(Extent::All) else { continue };
+        let all: Vec<_> = all.triples.iter().map(|triple| [triple[0], triple[2]]).collect();
+        let is_strict = |a, b| all.contains(&[a, b]) && !all.contains(&[b, a]);
+        let is_direct =
+            |&[a, c]: &[_; 2]| !all.iter().any(|&[_, b]| is_strict(a, b) && is_strict(b, c));
+        let direct = reasoner.classify(Extent::Direct).unwrap().triples;
+        let direct = direct.iter().map(|triple| [triple[0], triple[2]]).collect_vec();
+        assert_eq!(direct, all.iter().copied().filter(is_direct).collect_vec(), "{axioms:?}");
+    }
+}
