@@ -29,6 +29,9 @@ pub struct Arguments {
     /// Rank the sources for this domain
     #[arg(long, value_name = "DOMAIN")]
     target: Option<String>,
+    /// Train nothing, and show what each of the paper's settings of σ, κ and τ would import
+    #[arg(long, conflicts_with_all = ["entailments", "target", "export"])]
+    sweep: bool,
     /// Also write entailments.tsv and scores.csv to this folder
     #[arg(long, value_name = "DIR", conflicts_with = "entailments")]
     export: Option<PathBuf>,
@@ -75,6 +78,7 @@ impl StudyArguments {
                 self.state.clone().map_or(Keep::BesideProject, Keep::In)
             },
             repin: self.repin,
+            target: None,
         })
     }
 }
@@ -89,7 +93,15 @@ pub fn run(arguments: Arguments, options: &Options) -> Result<Verdict> {
             TransferExplanation { training: None, evidence }
         });
     }
-    let study = Study::open(&arguments.project.clone().unwrap_or_default(), run_options)?;
+    let project = arguments.project.clone().unwrap_or_default();
+    if arguments.sweep {
+        let sweep = Study::sweep(&project, run_options)?;
+        return print(options.render(&sweep)?.as_bytes(), None).map(|()| Verdict::Done);
+    }
+    let study = Study::open(
+        &project,
+        project::Options { target: arguments.target.clone(), ..run_options },
+    )?;
     let knowledge = study.knowledge();
     // A slip in a name should not cost the user the training.
     for name in arguments.source.iter().chain(&arguments.target) {
@@ -146,7 +158,7 @@ impl Arguments {
 pub fn check(project: &Path, options: &Options) -> Result<Verdict> {
     let run_options =
         StudyArguments { no_state: true, ..StudyArguments::default() }.to_options(options)?;
-    let study = Study::open(project, run_options)?.summary();
+    let study = Study::open_audited(project, run_options)?.summary();
     let verdict = if study.complete { Verdict::Done } else { Verdict::Unknown };
     print(options.render(&StudyReport { study, explanation: None })?.as_bytes(), None)
         .map(|()| verdict)

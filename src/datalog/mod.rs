@@ -6,6 +6,7 @@ mod clause;
 mod evaluate;
 pub mod fact_files;
 mod functions;
+pub mod lineage;
 mod live;
 mod lower;
 mod maintained;

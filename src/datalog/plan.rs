@@ -1,5 +1,6 @@
 //! The plan that both executors run: clauses in strata, with binary joins on recursive relations.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -153,6 +154,15 @@ pub(super) fn checked(program: &Program, terms: &Terms) -> Result<Clauses> {
             .help(format!("the cycle runs through {}", names.join(", "))));
     }
     Ok(clauses)
+}
+
+/// The relations of `program` that depend on themselves.
+pub(super) fn recursive_relations(program: &Program, terms: &Terms) -> Result<BTreeSet<String>> {
+    let clauses = checked(program, terms)?;
+    let (component, _) = components(&clauses);
+    let cyclic =
+        clauses.dependencies().filter(|(reader, read)| component[*reader] == component[*read]);
+    Ok(cyclic.map(|(reader, _)| clauses.relations[reader].name.clone()).collect())
 }
 
 /// The strongly connected component of each relation, numbered after those that it reads.

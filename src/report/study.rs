@@ -7,7 +7,9 @@ use serde::Serialize;
 use super::transfer::words::{bullet, counted, paragraph};
 use super::transfer::{Difference, TransferExplanation};
 use crate::owl::LeftOut;
-use crate::project::transfer::{DomainSummary, Summary, Update};
+use crate::project::transfer::{
+    Audit, DomainSummary, LaterRows, ShownSample, Summary, Sweep, SweepRow, Update,
+};
 use crate::transfer::import::{Decision, Outcome};
 
 /// How many items of a long list the text names.
@@ -24,7 +26,17 @@ pub struct StudyReport {
 
 impl Display for StudyReport {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let Summary { target, domains, dropped, inputs, imports, complete, left_out } = &self.study;
+        let Summary {
+            target,
+            domains,
+            dropped,
+            inputs,
+            imports,
+            complete,
+            left_out,
+            audit,
+            imported,
+        } = &self.study;
         let named = if self.explanation.is_some() { NAMED } else { usize::MAX };
         let total = |count: fn(&DomainSummary) -> usize| domains.iter().map(count).sum::<usize>();
         let (samples, unknown) = (total(|domain| domain.samples), total(|domain| domain.unknown));
@@ -80,7 +92,69 @@ impl Display for StudyReport {
         if !complete {
             bullet(f, left_out.to_string())?;
         }
+        if !imported.is_empty() {
+            writeln!(f, "\nImported facts")?;
+            list(
+                f,
+                imported.iter().map(|(x, facts)| format!("For <{x}>: {}", facts.join(", "))),
+                named,
+            )?;
+        }
+        audit.iter().try_for_each(|audit| audit.fmt(f))?;
         self.explanation.iter().try_for_each(|explanation| write!(f, "\n{explanation}"))
+    }
+}
+
+impl Display for Audit {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let ShownSample { id, assertions, outcome, rows } = &self.sample;
+        writeln!(f, "\nOne sample")?;
+        paragraph(f, format!("{id} has these assertions: {}.", assertions.join(", ")))?;
+        paragraph(f, format!("Hidden from its features: {}.", outcome.join(", ")))?;
+        paragraph(f, format!("They rest on {}:", counted(rows.len(), "row")))?;
+        list(f, rows.iter().cloned(), 5 * NAMED)?;
+        writeln!(f, "\nRows from a sample's future")?;
+        if self.later_rows.is_empty() {
+            return paragraph(
+                f,
+                "No feature rests on a row that is dated after its sample's prediction.",
+            );
+        }
+        paragraph(
+            f,
+            "Features rest on these rows, though they are dated after the prediction. That is a leak, unless they were known sooner.",
+        )?;
+        self.later_rows.iter().try_for_each(|LaterRows { table, column, rows, by, row, sample }| {
+            let rows = counted(*rows, "row");
+            bullet(f, format!("{rows} of `{table}`, by `{column}`. The worst is {row}, later by {by} than {sample}."))
+        })
+    }
+}
+
+impl Display for Sweep {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        writeln!(f, "Means over the domains\n")?;
+        writeln!(
+            f,
+            "Setting     σ  κ     τ  Class roots  Role roots  Individuals  Imported facts"
+        )?;
+        for SweepRow {
+            name,
+            setting,
+            class_entailments,
+            role_entailments,
+            individuals,
+            imported_facts,
+        } in &self.rows
+        {
+            let (sigma, kappa) = (setting.sigma, setting.kappa);
+            let tau = setting.tau.map_or("auto".to_owned(), |tau| format!("{tau:.2}"));
+            writeln!(
+                f,
+                "{name:<7}  {sigma:.2}  {kappa}  {tau}  {class_entailments:>11.1}  {role_entailments:>10.1}  {individuals:>11.1}  {imported_facts:>14.1}"
+            )?;
+        }
+        Ok(())
     }
 }
 

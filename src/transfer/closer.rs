@@ -37,6 +37,8 @@ pub struct Observations {
     pub known: Samples,
     /// Those that entail the target.
     pub positive: Samples,
+    /// The first that entails it even without its outcome, so that its features hold its label.
+    pub leaking: Option<u32>,
     /// By subject and data property.
     pub numbers: FxHashMap<(Term, Term), Vec<(u32, f64)>>,
     pub asserted: FxHashSet<Entailment>,
@@ -104,6 +106,7 @@ impl Closer {
             tally.absorb(more);
             seen.known.extend(chunk.known);
             seen.positive.extend(chunk.positive);
+            seen.leaking = seen.leaking.or(chunk.leaking);
             seen.asserted.extend(chunk.asserted);
             chunk
                 .numbers
@@ -220,9 +223,9 @@ impl Closer {
             format!("{relation}@2"),
             format!("{relation}@3"),
         ];
-        let has_target = |sample: &u32| {
+        let has_target = |sample: &u32, levels: usize| {
             let worlds = [world, Term::index(*sample as usize), Term::ZERO];
-            relations.iter().enumerate().any(|(level, relation)| {
+            relations[..levels].iter().enumerate().any(|(level, relation)| {
                 let prefix =
                     worlds[..level].iter().copied().chain(self.target.arguments[0]).collect_vec();
                 with_outcome
@@ -232,7 +235,8 @@ impl Closer {
         };
         let mut seen = Observations {
             known: assertions.known.clone(),
-            positive: assertions.known.iter().copied().filter(has_target).collect(),
+            positive: assertions.known.iter().copied().filter(|s| has_target(s, 4)).collect(),
+            leaking: assertions.known.iter().copied().find(|s| has_target(s, 3)),
             ..Observations::default()
         };
         for row in assertions.sample.rows("has_value") {

@@ -97,9 +97,13 @@ impl Closures {
         &self.members
     }
 
+    pub fn trained(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.domain.is_trained)
+    }
+
     /// Leaves domains out of the study.
-    pub fn retain(&mut self, keep: impl FnMut(&Member) -> bool) {
-        self.members.retain(keep);
+    pub fn retain(&mut self, keep: impl FnMut(&mut Member) -> bool) {
+        self.members.retain_mut(keep);
     }
 
     /// Every entailment of any sample of `member`, with the samples that have it.

@@ -21,6 +21,8 @@ pub struct Domain {
     pub rows: Vec<Vec<Term>>,
     /// How many of them come before the cut.
     pub training: usize,
+    /// False for a target whose sources are to be ranked, but which no model is trained on.
+    pub is_trained: bool,
 }
 
 /// A key as a reader knows it.
@@ -65,6 +67,7 @@ pub fn group(
         Domain {
             name: keys.iter().map(|key| key_name(*key, terms)).join("-"),
             keys,
+            is_trained: true,
             training: rows
                 .partition_point(|row| terms.compare(row[columns.time], test_from).is_lt()),
             rows: rows.into_iter().map(<[Term]>::to_vec).collect(),

@@ -14,7 +14,9 @@ const MARGIN: f64 = 0.01;
 
 #[derive(Clone, Debug, Default)]
 pub struct Roots {
-    pub entailments: usize,
+    /// How many class assertions and role assertions are roots.
+    pub classes: usize,
+    pub roles: usize,
     pub individuals: Vec<Term>,
 }
 
@@ -63,7 +65,14 @@ pub fn select(
     }
     let chosen = plan.run(&facts, engine)?;
     let individuals = chosen.rows("root").map(|row| row[0]).sorted_by(|a, b| terms.compare(*a, *b));
-    Ok(Roots { entailments: chosen.len("root_entailment"), individuals: individuals.collect() })
+    let is_role =
+        |row: &&[Term]| row[0].as_index().and_then(|g| entailments.get(g)?.0.object).is_some();
+    let roles = chosen.rows("root_entailment").filter(is_role).count();
+    Ok(Roots {
+        classes: chosen.len("root_entailment") - roles,
+        roles,
+        individuals: individuals.collect(),
+    })
 }
 
 /// The entailments that some other one makes an effective pair with: in at least `tau` of `all`

@@ -1,5 +1,7 @@
 //! The `[transfer]` table of a project file.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{evidence, learning};
@@ -18,6 +20,9 @@ pub struct Settings {
     /// The assertions that are not known at the time of the prediction, such as `delay(d, _)`.
     pub outcome: Vec<String>,
     pub split: Split,
+    /// For `check`: each table's column that says when a row was known, if it holds numbers.
+    #[serde(default)]
+    pub dates: BTreeMap<String, String>,
     #[serde(default)]
     pub domains: Domains,
     /// The share of a domain's samples that must have an entailment for the domain to have it.
@@ -60,7 +65,7 @@ impl Default for Domains {
 }
 
 /// The parameters of Definitions 9 and 10.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Roots {
     pub sigma: f64,

@@ -3,7 +3,7 @@
 mod aggregate;
 mod body;
 mod formula;
-mod variables;
+pub mod variables;
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -18,6 +18,7 @@ pub type Imports = BTreeMap<String, Vec<Decision>>;
 /// Triples, each with whether it is to hold.
 pub type TripleChange = BTreeMap<[Term; 3], bool>;
 
+#[derive(Default)]
 pub struct External(pub BTreeMap<String, Importer>);
 
 /// The `[external]` tables, with their paths resolved and any files given in place of their own.
@@ -43,7 +44,6 @@ pub fn settings(file: &ProjectFile, options: &Options) -> Result<BTreeMap<String
 impl External {
     pub fn import(
         file: &ProjectFile,
-        bases: BTreeMap<String, Settings>,
         names: &Names,
         base: &Facts,
         roots: &[Term],
@@ -55,7 +55,7 @@ impl External {
                 .map_err(|error| error.at(file.place(&["external", &name])))?;
             Ok((name, importer))
         };
-        bases.into_iter().map(import).try_collect().map(External)
+        settings(file, options)?.into_iter().map(import).try_collect().map(External)
     }
 
     /// For each domain, what is imported for its root individuals.

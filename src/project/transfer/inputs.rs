@@ -57,11 +57,8 @@ pub fn choose(
     }
 
     let stage = options.progress.stage("Inputs", 1);
-    let inputs = encoding::choose(
-        &closures.members().iter().map(Member::closed).collect_vec(),
-        *features,
-        terms,
-    );
+    let inputs =
+        encoding::choose(&closures.trained().map(Member::closed).collect_vec(), *features, terms);
     if inputs.is_empty() {
         return Err(Error::input(
             "the training samples have no known outcome, or nothing that varies between them",

@@ -1,19 +1,24 @@
 //! A transfer study, from its project file to its closures and encoded samples.
 
+mod audit;
 mod external;
 mod inputs;
 mod samples;
 mod state;
 mod summary;
+mod sweep;
 mod update;
 
 use std::collections::HashSet;
+use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+pub use audit::{Audit, LaterRows, ShownSample};
 pub use state::Keep;
 pub use summary::{DomainSummary, Dropped, Summary};
+pub use sweep::{Sweep, SweepRow};
 pub use update::Update;
 
 use super::ProjectFile;
@@ -28,7 +33,7 @@ use crate::transfer::closures::{Closures, Member};
 use crate::transfer::encoding::{self, Input};
 use crate::transfer::evidence::{self, Knowledge};
 use crate::transfer::learning::{self, DomainData, Transfers};
-use crate::transfer::settings::Settings;
+use crate::transfer::settings::{self, Settings};
 use crate::transfer::{knowledge, roots};
 use external::External;
 use samples::Mapped;
@@ -47,6 +52,8 @@ pub struct Options {
     pub top: Option<usize>,
     /// Knowledge-base files to read in place of the project's.
     pub external: Vec<PathBuf>,
+    /// A domain to close even if no model is trained on it, so that its sources can be ranked.
+    pub target: Option<String>,
     pub state: Keep,
     /// Choose the network's inputs again, even if some are pinned.
     pub repin: bool,
@@ -65,6 +72,10 @@ impl Options {
 pub struct Study {
     pub settings: Settings,
     options: Options,
+    file: ProjectFile,
+    /// The ontology, and the assertions that hold for every sample.
+    base: Facts,
+    audit: Option<Audit>,
     ontology: Ontology,
     vocabulary: Vocabulary,
     closures: Closures,
@@ -82,6 +93,16 @@ pub struct Study {
 impl Study {
     /// Does everything short of training.
     pub fn open(path: &Path, options: Options) -> Result<Study> {
+        Study::close(path, options, false)?.with_imports()
+    }
+
+    /// As [`Study::open`], and traces the samples to their rows, for the [`Summary`].
+    pub fn open_audited(path: &Path, options: Options) -> Result<Study> {
+        Study::close(path, options, true)?.with_imports()
+    }
+
+    /// The study with no external knowledge.
+    fn close(path: &Path, options: Options, with_audit: bool) -> Result<Study> {
         let file = ProjectFile::read(path)?;
         let settings = read_settings(&file, &options)?;
         let Options { rules, engine, progress, .. } = &options;
@@ -91,11 +112,10 @@ impl Study {
         let mut vocabulary = ontology.vocabulary().clone();
         vocabulary.add_prefixes(file.prefixes.clone());
         let names = Names::new(&vocabulary, &file.prefixes, &terms);
-        let root_rules = Plan::new(&rules.program(&["roots.dl"])?, &terms)?;
-        let external = external::settings(&file, &options)?;
+        external::settings(&file, &options)?;
 
-        let Mapped { closer, base, domains, placeholders } =
-            samples::map(&file, &settings, &ontology, &names, &options)?;
+        let Mapped { closer, base, domains, placeholders, audit } =
+            samples::map(&file, &settings, &ontology, &names, &options, with_audit)?;
         let mut closures = Closures::new(
             closer,
             &base,
@@ -106,41 +126,26 @@ impl Study {
             *progress,
         )?;
 
+        refuse_leak(&closures, &file, &terms)?;
+
         // Chosen before any domain is dropped, since dropping looks at the test part.
         let state = State::open(&options.state, file.folder())?;
         let inputs = inputs::choose(&file, &settings, &closures, state.as_ref(), &options, &terms)?;
-        let dropped = drop_small_domains(&mut closures, &file, &settings)?;
-        let data = closures
-            .members()
-            .iter()
-            .map(|member| encode(member, &inputs, &settings, &terms))
-            .collect();
-
-        let select = |member: &Member| {
-            let entailments = closures.entailments(member);
-            roots::select(
-                &root_rules,
-                &entailments,
-                &member.seen,
-                member.domain.training,
-                settings.roots,
-                *engine,
-            )
-        };
-        let roots: Vec<_> = closures.members().iter().map(select).try_collect()?;
-        let all_roots =
-            roots.iter().flat_map(|roots| roots.individuals.iter().copied()).unique().collect_vec();
-        let external = External::import(&file, external, &names, &base, &all_roots, &options)?;
-        closures.set_external(&Facts::default(), &external.of_each(&roots), *progress)?;
+        let dropped = drop_small_domains(&mut closures, &file, &settings, &options)?;
+        let data =
+            closures.trained().map(|member| encode(member, &inputs, &settings, &terms)).collect();
         Ok(Study {
             settings,
             options,
             ontology,
             vocabulary,
             closures,
-            external,
+            file,
+            base,
+            audit,
+            external: External::default(),
             placeholders,
-            roots,
+            roots: Vec::new(),
             dropped,
             inputs,
             data,
@@ -149,7 +154,43 @@ impl Study {
         })
     }
 
-    /// Each domain's encoded samples.
+    fn with_imports(mut self) -> Result<Study> {
+        self.roots = self.select_roots(self.settings.roots)?;
+        self.external = self.import(&self.roots)?;
+        let imported = self.external.of_each(&self.roots);
+        self.closures.set_external(&Facts::default(), &imported, self.options.progress)?;
+        Ok(self)
+    }
+
+    fn select_roots(&self, setting: settings::Roots) -> Result<Vec<roots::Roots>> {
+        let plan = Plan::new(&self.options.rules.program(&["roots.dl"])?, self.ontology.terms())?;
+        let select = |member: &Member| {
+            let Member { domain, seen, .. } = member;
+            // With no model, a domain has no test part to keep apart.
+            let training = if domain.is_trained { domain.training } else { domain.rows.len() };
+            roots::select(
+                &plan,
+                &self.closures.entailments(member),
+                seen,
+                training,
+                setting,
+                self.options.engine,
+            )
+        };
+        self.closures.members().iter().map(select).collect()
+    }
+
+    fn import(&self, roots: &[roots::Roots]) -> Result<External> {
+        let all =
+            roots.iter().flat_map(|roots| roots.individuals.iter().copied()).unique().collect_vec();
+        External::import(&self.file, &self.names(), &self.base, &all, &self.options)
+    }
+
+    fn names(&self) -> Names<'_> {
+        Names::new(&self.vocabulary, &self.file.prefixes, self.ontology.terms())
+    }
+
+    /// Each trained domain's encoded samples.
     pub fn data(&self) -> &[DomainData] {
         &self.data
     }
@@ -173,6 +214,11 @@ impl Study {
     /// Opens a stream of changes, to read with the project's prefixes and then to [`apply`](Self::apply).
     pub fn changes(&self, path: &Path) -> Result<ChangeStream> {
         ChangeStream::open(path, self.vocabulary.prefixes(), self.ontology.terms())
+    }
+
+    /// As [`Study::changes`], from any reader. `name` is how messages refer to it.
+    pub fn changes_from(&self, name: &str, reader: impl BufRead + 'static) -> ChangeStream {
+        ChangeStream::new(name, reader, self.vocabulary.prefixes(), self.ontology.terms())
     }
 
     /// The axioms that were not used in full.
@@ -216,10 +262,22 @@ fn read_settings(file: &ProjectFile, options: &Options) -> Result<Settings> {
     Ok(if options.paper { settings.paper() } else { settings })
 }
 
+fn refuse_leak(closures: &Closures, file: &ProjectFile, terms: &Terms) -> Result<()> {
+    let leaking = |member: &Member| Some(member.domain.rows[member.seen.leaking? as usize][0]);
+    let Some(id) = closures.members().iter().find_map(leaking) else { return Ok(()) };
+    Err(Error::input(format!(
+        "the sample {} entails the target without its outcome",
+        terms.show(id)
+    ))
+    .at(file.place(&["transfer", "outcome"]))
+    .help("list under `outcome` every assertion that is not known when the prediction is made"))
+}
+
 fn drop_small_domains(
     closures: &mut Closures,
     file: &ProjectFile,
     settings: &Settings,
+    options: &Options,
 ) -> Result<Vec<Dropped>> {
     let mut dropped = Vec::new();
     closures.retain(|member| {
@@ -234,12 +292,12 @@ fn drop_small_domains(
             is_short
                 .then(|| format!("{positive} of its {} {part} samples are positive", rows.len()))
         });
-        let reason = parts.into_iter().flatten().next();
-        let is_kept = reason.is_none();
+        let reason = parts.into_iter().flatten().next().filter(|_| member.domain.is_trained);
+        member.domain.is_trained &= reason.is_none();
         dropped.extend(reason.map(|reason| Dropped { name: member.domain.name.clone(), reason }));
-        is_kept
+        member.domain.is_trained || options.target.as_ref() == Some(&member.domain.name)
     });
-    if closures.members().len() < 2 {
+    if closures.trained().count() < 2 {
         let least = settings.domains.min_cases;
         let error = Error::input(format!(
             "fewer than two domains have {least} training and {least} test cases of each class"

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Options;
+use super::audit::{Audit, Sources};
 use crate::datalog::{self, Facts, Plan, Term, Terms, Value};
 use crate::error::{Error, Result};
 use crate::owl::Ontology;
@@ -19,6 +20,7 @@ pub struct Mapped {
     pub base: Facts,
     pub domains: Vec<Domain>,
     pub placeholders: Vec<Term>,
+    pub audit: Option<Audit>,
 }
 
 pub fn map(
@@ -27,6 +29,7 @@ pub fn map(
     ontology: &Ontology,
     names: &Names,
     options: &Options,
+    with_audit: bool,
 ) -> Result<Mapped> {
     let terms = names.terms();
     let at = |key: &'static str| move |error: Error| error.at(file.place(&["transfer", key]));
@@ -37,7 +40,7 @@ pub fn map(
             error.help("define a class for the values that count as positive"),
         ));
     }
-    let outcome = settings
+    let outcome: Vec<_> = settings
         .outcome
         .iter()
         .map(|atom| names.atom(atom))
@@ -49,7 +52,7 @@ pub fn map(
     let database = Database::open(file.data.as_deref().unwrap_or(file.folder()))?
         .with_spelling(file.csv.clone());
     let mapping_options =
-        MappingOptions { sample: Some(settings.sample.clone()), all_columns: false };
+        MappingOptions { sample: Some(settings.sample.clone()), all_columns: with_audit };
     let mapping =
         Mapping::compile(&source::read_rules(&file.mapping)?, names, &database, &mapping_options)
             .map_err(at("sample"))?;
@@ -73,7 +76,29 @@ pub fn map(
         .ok_or_else(|| at("sample")(Error::input("the mapping gives no samples")))?;
     let mut domains = domains::group(rows, &columns, test_from, terms).map_err(at("sample"))?;
     stage.finish(format_args!("{} samples in {} domains", rows.len(), domains.len()));
-    domains.truncate(settings.domains.largest.unwrap_or(usize::MAX));
+    if let Some(target) = &options.target
+        && !domains.iter().any(|domain| domain.name == *target)
+    {
+        let error = Error::input(format!("there is no domain `{target}`"));
+        return Err(error.suggest(target, domains.iter().map(|domain| &domain.name)));
+    }
+    let largest = settings.domains.largest.unwrap_or(usize::MAX);
+    domains.iter_mut().skip(largest).for_each(|domain| domain.is_trained = false);
+    domains.retain(|domain| domain.is_trained || options.target.as_ref() == Some(&domain.name));
+    for (table, column) in &settings.dates {
+        let table = mapping.tables.iter().find(|known| known.name.eq_ignore_ascii_case(table));
+        if !table
+            .is_some_and(|table| table.header.iter().any(|name| name.eq_ignore_ascii_case(column)))
+        {
+            return Err(at("dates")(Error::input(format!(
+                "the mapping reads no such table, or it has no column `{column}`"
+            ))));
+        }
+    }
+    let sources = Sources { mapping: &mapping, tables: &tables, mapped: &mapped, names };
+    let audit = with_audit
+        .then(|| sources.audit(&domains, &columns, &outcome, &settings.dates))
+        .transpose()?;
     for key in domains.iter_mut().flat_map(|domain| &mut domain.keys) {
         *key = as_individual(*key, names)?;
     }
@@ -88,6 +113,7 @@ pub fn map(
     Ok(Mapped {
         placeholders: settings.domain.iter().map(|name| names.individual(name)).try_collect()?,
         closer: Closer::new(&options.rules, terms, samples, &mapped, target, outcome)?,
+        audit,
         base,
         domains,
     })

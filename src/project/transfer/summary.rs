@@ -1,8 +1,12 @@
 //! What went into a study: its samples, inputs and imports, and what was left out.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::Study;
+use super::audit::{Audit, assertion_text};
 use super::external::Imports;
 use crate::owl::LeftOut;
 
@@ -14,6 +18,12 @@ pub struct Summary {
     /// The network's inputs, in order.
     pub inputs: Vec<String>,
     pub imports: Imports,
+    /// Only for a study that was opened with its audit.
+    #[serde(flatten)]
+    pub audit: Option<Audit>,
+    /// With the audit: the facts imported for each individual.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub imported: BTreeMap<String, Vec<String>>,
     /// Whether every axiom was used in full.
     pub complete: bool,
     pub left_out: LeftOut,
@@ -44,21 +54,31 @@ pub struct Dropped {
 impl Summary {
     pub(super) fn of(study: &Study) -> Self {
         let imported = study.external.of_each(&study.roots);
-        let domains =
-            itertools::izip!(study.closures.members(), &study.data, &study.roots, imported);
-        let domains = domains.map(|(member, data, roots, imported)| DomainSummary {
+        let all = itertools::izip!(study.closures.members(), &study.roots, imported);
+        let trained = all.filter(|(member, ..)| member.domain.is_trained).zip(&study.data);
+        let domains = trained.map(|((member, roots, imported), data)| DomainSummary {
             name: member.domain.name.clone(),
             samples: member.seen.known.len(),
             positive: member.seen.positive.len(),
             unknown: member.domain.rows.len() - member.seen.known.len(),
             training_rows: data.train.len(),
             test_rows: data.test.len(),
-            root_entailments: roots.entailments,
+            root_entailments: roots.classes + roots.roles,
             root_individuals: roots.individuals.len(),
             imported_facts: imported.tables().map(|(_, table)| table.len()).sum(),
         });
         let left_out = study.left_out();
+        let (names, mut imported) = (study.names(), BTreeMap::<String, Vec<String>>::new());
+        for importer in study.external.0.values().filter(|_| study.audit.is_some()) {
+            for (individual, facts) in &importer.imported().facts {
+                let rows = facts.tables().flat_map(|(_, table)| table.rows());
+                let texts = rows.map(|row| assertion_text(row, &names)).sorted();
+                imported.entry(names.terms().show(*individual).into()).or_default().extend(texts);
+            }
+        }
         Summary {
+            audit: study.audit.clone(),
+            imported,
             target: study.settings.target.clone(),
             domains: domains.collect(),
             dropped: study.dropped.clone(),
