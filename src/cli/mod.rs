@@ -10,6 +10,7 @@ mod rules;
 mod transfer;
 mod watch;
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -32,7 +33,7 @@ enum Command {
     /// Explain a classifier, or the transfer of a model between domains
     #[command(subcommand)]
     Explain(Explain),
-    /// Keep a transfer explanation current as external knowledge arrives or is withdrawn
+    /// Keep a transfer explanation or a hierarchy current as axioms arrive or are withdrawn
     Watch(watch::Arguments),
     /// Start a project: a working example, or a draft for a database
     Init(init::Arguments),
@@ -90,12 +91,17 @@ fn run(Cli { command, options }: Cli) -> Result<Verdict> {
         Command::Query(arguments) => query::run(arguments, &options),
         Command::Rules(command) => rules::run(command, &options),
         Command::Reason(reason::Command::Check(reason::Files { ref files }))
-            if let [project] = &files[..]
-                && project.extension().is_some_and(|extension| extension == "toml") =>
+            if let Some(project) = project_among(files) =>
         {
             classifier::check(project, &options)?
                 .map_or_else(|| transfer::check(project, &options), Ok)
         }
         Command::Reason(command) => reason::run(command, &options),
     }
+}
+
+/// The project file, if that is what a command was given in place of ontology files.
+fn project_among(files: &[PathBuf]) -> Option<&Path> {
+    let [file] = files else { return None };
+    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")).then_some(file)
 }

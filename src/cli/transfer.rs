@@ -40,7 +40,7 @@ pub struct Arguments {
 }
 
 /// The options of every command that runs a transfer project.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Default, PartialEq)]
 pub struct StudyArguments {
     /// Make the paper's choices where the defaults differ, except those that leak
     #[arg(long)]

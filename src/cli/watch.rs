@@ -1,23 +1,30 @@
 //! `surnia watch`
 
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
+
+use serde::Serialize;
 
 use super::options::print;
 use super::transfer::StudyArguments;
-use super::{Options, Verdict};
-use crate::datalog::Engine;
-use crate::error::Result;
-use crate::project::transfer::{self as project, Study, Update};
-use crate::report::study::{CommitReport, StudyReport};
+use super::{Options, Verdict, project_among};
+use crate::datalog::{Engine, Terms};
+use crate::error::{Error, Result};
+use crate::owl::Ontology;
+use crate::project::transfer::{self as project, Study};
+use crate::reason::Reasoner;
+use crate::report::commit::{CommitReport, PairReport};
+use crate::report::study::{StudyChanges, StudyReport};
 use crate::report::transfer::{Difference, TransferExplanation};
+use crate::source::ChangeStream;
 use crate::transfer::evidence;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A project file with a [transfer] table
-    #[arg(value_name = "PROJECT.toml")]
-    project: PathBuf,
+    /// A project file with a [transfer] table, or ontology files
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// `+ AXIOM`, `- AXIOM` and `commit` lines, or RDF Patch; `-` is standard input
     #[arg(long, value_name = "FILE", default_value = "-")]
     changes: PathBuf,
@@ -26,67 +33,90 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, options: &Options) -> Result<Verdict> {
-    let mut started = Instant::now();
-    if arguments.changes.as_os_str() != "-" {
-        arguments
-            .changes
-            .metadata()
-            .map_err(|cause| crate::Error::io(&arguments.changes, cause))?;
+    // It is opened only after the first answer, since opening a pipe waits for its writer.
+    if arguments.changes != Path::new("-") {
+        arguments.changes.metadata().map_err(|cause| Error::io(&arguments.changes, cause))?;
     }
-    let engine = Engine::Live;
-    let mut study = Study::open(
-        &arguments.project,
-        project::Options { engine, ..arguments.study.to_options(options)? },
-    )?;
+    match project_among(&arguments.files) {
+        Some(project) => watch_study(project, &arguments, options)?,
+        None if arguments.study != StudyArguments::default() => {
+            return Err(Error::input(
+                "these options are for a transfer project, not for ontology files",
+            ));
+        }
+        None => watch_ontology(&arguments, options)?,
+    }
+    Ok(Verdict::Done)
+}
+
+fn report<T: Serialize + Display + Default>(
+    commit: usize,
+    started: Instant,
+    outcome: Result<T>,
+    complete: bool,
+    options: &Options,
+) -> Result<()> {
+    let ms = started.elapsed().as_secs_f64() * 1000.0;
+    let error = outcome.as_ref().err().map(ToString::to_string);
+    let report = CommitReport { commit, ms, error, changes: outcome.unwrap_or_default(), complete };
+    print(options.render(&report)?.as_bytes(), None)
+}
+
+fn watch_ontology(arguments: &Arguments, options: &Options) -> Result<()> {
+    let (started, terms) = (Instant::now(), Terms::new());
+    let ontology = Ontology::load(&arguments.files, &terms)?;
+    let (mut reasoner, first) = Reasoner::new(&ontology).with_rules(options.rules()?).watch()?;
+    if !ontology.left_out().is_empty() {
+        options.progress().note(ontology.left_out());
+    }
+    let named = |pairs| PairReport::new(&pairs, &terms, ontology.prefixes());
+    report(0, started, Ok(named(first)), reasoner.is_complete(), options)?;
+    for (number, commit) in
+        (1..).zip(ChangeStream::open(&arguments.changes, ontology.prefixes(), &terms)?)
+    {
+        let started = Instant::now();
+        let outcome = commit.and_then(|commit| reasoner.apply(&commit)).map(named);
+        report(number, started, outcome, reasoner.is_complete(), options)?;
+    }
+    Ok(())
+}
+
+fn watch_study(project: &Path, arguments: &Arguments, options: &Options) -> Result<()> {
+    let started = Instant::now();
+    let run_options =
+        project::Options { engine: Engine::Live, ..arguments.study.to_options(options)? };
+    let mut study = Study::open(project, run_options)?;
     let transfers = study.train()?;
     let (scores, training) = (transfers.scores(), Some(transfers.summary()));
     let explain = |study: &Study| {
         let evidence = evidence::find(&study.knowledge(), &scores, &study.settings.evidence)?;
         Ok(TransferExplanation { training: training.clone(), evidence })
     };
-    let report =
-        |commit, started: Instant, study: &Study, outcome: Result<(Difference, Update)>| {
-            let error = outcome.as_ref().err().map(ToString::to_string);
-            let ((difference, update), left_out) = (outcome.unwrap_or_default(), study.left_out());
-            let ms = started.elapsed().as_secs_f64() * 1000.0;
-            let report = CommitReport {
-                commit,
-                ms,
-                error,
-                difference,
-                update,
-                complete: left_out.is_empty(),
-                left_out,
-            };
-            print(options.render(&report)?.as_bytes(), None)
-        };
 
     let mut explanation = explain(&study)?;
     if options.json {
-        report(
-            0,
-            started,
-            &study,
-            Ok((Difference::between(None, &explanation), Update::default())),
-        )?;
+        let changes = StudyChanges {
+            difference: Difference::between(None, &explanation),
+            update: Default::default(),
+        };
+        report(0, started, Ok(changes), study.left_out().is_empty(), options)?;
     } else {
-        print(
-            StudyReport { study: study.summary(), explanation: Some(explanation.clone()) }
-                .to_string()
-                .as_bytes(),
-            None,
-        )?;
+        let whole = StudyReport { study: study.summary(), explanation: Some(explanation.clone()) };
+        print(format!("{whole}\n").as_bytes(), None)?;
     }
     for (number, commit) in (1..).zip(study.changes(&arguments.changes)?) {
-        started = Instant::now();
+        let started = Instant::now();
         let outcome = match commit.and_then(|commit| study.apply(&commit)) {
             Ok(update) => {
                 let before = std::mem::replace(&mut explanation, explain(&study)?);
-                Ok((Difference::between(Some(&before), &explanation), update))
+                Ok(StudyChanges {
+                    difference: Difference::between(Some(&before), &explanation),
+                    update,
+                })
             }
             Err(refusal) => Err(refusal),
         };
-        report(number, started, &study, outcome)?;
+        report(number, started, outcome, study.left_out().is_empty(), options)?;
     }
-    Ok(Verdict::Done)
+    Ok(())
 }

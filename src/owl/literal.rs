@@ -42,7 +42,7 @@ pub fn plain_literal(terms: &Terms, rdf: &oxrdf::Literal) -> Term {
 }
 
 /// The text of a string, and its language tag, which may be empty.
-pub fn text_and_language(terms: &Terms, literal: Term) -> Option<(&str, &str)> {
+pub(super) fn text_and_language(terms: &Terms, literal: Term) -> Option<(&str, &str)> {
     let tagged = Node::Literal.parts(terms, literal);
     match (terms.value(tagged.map_or(literal, |(text, _)| text)), tagged) {
         (Value::Text(text), None) => Some((text, "")),

@@ -10,12 +10,13 @@ mod question;
 mod read;
 mod statement;
 mod syntax;
+mod triple;
 mod vocabulary;
 mod write;
 
 pub use iri::{Prefixes, local_name};
 pub use left_out::LeftOut;
-pub use literal::{literal, plain_literal, text_and_language};
+pub use literal::{literal, plain_literal};
 pub use normal::facts_of;
 pub use ontology::{Ontology, Stated};
 pub use question::Question;

@@ -15,10 +15,12 @@
 mod entail;
 mod hierarchy;
 mod listing;
+mod live;
 mod why;
 
 pub use entail::{Answer, Answers};
 pub use listing::{Extent, Listing, Topic};
+pub use live::{LiveReasoner, PairChanges};
 pub use why::{ProofStep, Why};
 
 use crate::datalog::{Engine, Facts, Plan, Term, Terms, Worlds};

@@ -2,6 +2,7 @@
 
 pub mod classifier;
 pub mod query;
+pub mod commit;
 pub mod reason;
 pub mod study;
 pub mod transfer;

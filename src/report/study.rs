@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::transfer::words::{bullet, counted, paragraph};
 use super::transfer::{Difference, TransferExplanation};
-use crate::owl::LeftOut;
 use crate::project::transfer::{
     Audit, DomainSummary, LaterRows, ShownSample, Summary, Sweep, SweepRow, Update,
 };
@@ -158,34 +157,19 @@ impl Display for Sweep {
     }
 }
 
-/// One commit of `watch`. Commit 0 is the start.
-#[derive(Serialize)]
-pub struct CommitReport {
-    pub commit: usize,
-    /// The time to bring the explanation up to date.
-    pub ms: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
+/// What one commit changed in a watched study.
+#[derive(Default, Serialize)]
+pub struct StudyChanges {
     #[serde(flatten)]
     pub difference: Difference,
     #[serde(flatten)]
     pub update: Update,
-    pub complete: bool,
-    pub left_out: LeftOut,
 }
 
-impl Display for CommitReport {
+impl Display for StudyChanges {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        if let Some(error) = &self.error {
-            writeln!(f, "\nCommit {} is refused", self.commit)?;
-            return paragraph(f, error);
-        }
-        let samples = counted(self.update.samples_closed, "sample");
-        writeln!(f, "\nCommit {} ({:.0} ms, {samples} closed again)", self.commit, self.ms)?;
+        paragraph(f, format!("Closed {} again.", counted(self.update.samples_closed, "sample")))?;
         list(f, self.update.decisions.iter().map(ToString::to_string), NAMED)?;
-        if !self.complete {
-            bullet(f, self.left_out.to_string())?;
-        }
         self.difference.fmt(f)
     }
 }

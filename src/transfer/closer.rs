@@ -24,7 +24,7 @@ pub struct Closer {
     terms: Terms,
     /// The part of the mapping that fires within each sample, with what it reads.
     mapping: Plan,
-    mapped: Facts,
+    shared: Facts,
     sample_relation: String,
     target: Pattern,
     outcome: Vec<Pattern>,
@@ -81,7 +81,7 @@ impl Closer {
             worlds: Worlds::new(&program, terms, &levels)?,
             terms: terms.clone(),
             mapping,
-            mapped: once.run(mapped, Engine::Batch)?,
+            shared: once.run(mapped, Engine::Batch)?,
             sample_relation: samples.relation.clone(),
             target,
             outcome,
@@ -162,13 +162,17 @@ impl Closer {
             .collect()
     }
 
-    fn assertions(&self, world: Term, domain: &Domain, chunk: &[u32]) -> Result<Assertions> {
+    /// The assertions of some samples, each after its sample's id.
+    pub fn mapped(&self, domain: &Domain, chunk: &[u32]) -> Result<Facts> {
         let mut rows = Table::new(domain.rows[0].len());
         chunk.iter().for_each(|&sample| rows.push(&domain.rows[sample as usize]));
-        let mut input = self.mapped.clone();
+        let mut input = self.shared.clone();
         input.set(&self.sample_relation, rows);
-        let mapped = self.mapping.run(&input, Engine::Batch)?;
+        self.mapping.run(&input, Engine::Batch)
+    }
 
+    fn assertions(&self, world: Term, domain: &Domain, chunk: &[u32]) -> Result<Assertions> {
+        let mapped = self.mapped(domain, chunk)?;
         let mut assertions = Assertions::default();
         for &sample in chunk {
             let id = [domain.rows[sample as usize][0]];

@@ -1,5 +1,7 @@
 //! The closures of all domains, kept current as external knowledge comes and goes.
 
+use std::time::{Duration, Instant};
+
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,6 +33,7 @@ pub struct Closures {
     worlds: Maintained,
     /// What those worlds are given without external knowledge.
     local: Facts,
+    pub closing_time: Duration,
 }
 
 impl Closures {
@@ -65,9 +68,12 @@ impl Closures {
             local: FxHashSet::default(),
         };
         let members = domains.into_iter().enumerate().map(member).collect();
-        let mut closures = Closures { closer, members, min_support, worlds, local };
+        let mut closures =
+            Closures { closer, members, min_support, worlds, local, closing_time: Duration::ZERO };
         closures.check_consistent()?;
+        let started = Instant::now();
         closures.observe(progress)?;
+        closures.closing_time = started.elapsed();
         Ok(closures)
     }
 
@@ -91,6 +97,10 @@ impl Closures {
         let known: usize = members.iter().map(|member| member.seen.known.len()).sum();
         stage.finish(format_args!("{known} with a known outcome, in {} domains", members.len()));
         Ok(())
+    }
+
+    pub fn closer(&self) -> &Closer {
+        &self.closer
     }
 
     pub fn members(&self) -> &[Member] {

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use surnia::datalog::Engine;
+use surnia::datalog::{Engine, Terms};
+use surnia::owl::Ontology;
 use surnia::project::transfer::Options;
+use surnia::reason::{Answer, Reasoner};
 use surnia::transfer::evidence::Origin;
 
 use crate::edit;
@@ -59,6 +61,21 @@ fn a_closure_has_what_half_of_the_samples_entail_or_with_paper_what_any_does() {
             expected(&shops, if paper { 0.0 } else { 0.5 }),
             "{paper} {engine:?}"
         );
+    }
+}
+
+#[test]
+fn a_sample_s_label_equals_a_separate_run_on_its_ontology() {
+    let study = Shops::new().open(Options::default());
+    let data = &study.data()[4];
+    for (position, (_, label)) in data.train.iter().enumerate().take(20) {
+        let text = study.sample_ontology(&data.name, position).unwrap();
+        let ontology = Ontology::parse("sample", &text, &Terms::new()).unwrap();
+        let late =
+            "ClassAssertion(<https://example.org/shops#Late> <https://example.org/shops#order>)";
+        let answers =
+            Reasoner::new(&ontology).entails(&[ontology.parse_axiom(late).unwrap()]).unwrap();
+        assert_eq!(answers.overall() == Answer::Entailed, label, "{text}");
     }
 }
 

@@ -6,6 +6,7 @@ mod flights;
 mod rule_commands;
 mod shops;
 mod watch;
+mod watch_ontology;
 
 use std::path::Path;
 

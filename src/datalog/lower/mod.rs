@@ -101,7 +101,10 @@ impl<'a> Lowering<'a> {
         body.prepare(self, &rule.heads, &rule.body)?;
         body.schedule(self, &rule.body)?;
         let lookups = body.steps.iter().filter_map(Step::pattern).count();
-        if rule.heads.len() > 1 && lookups > 1 {
+        let computes =
+            body.steps.iter().any(|step| matches!(step, Step::Condition(Condition::Let(..))));
+        // Only a plain scan is cheaper to repeat for each head than to store.
+        if rule.heads.len() > 1 && (lookups > 1 || computes) {
             let used = variables::of_atoms(&rule.heads);
             let used = used.iter().filter_map(|name| body.bound.get(&name.text).copied()).collect();
             body.store(self, used);

@@ -3,6 +3,7 @@
 mod audit;
 mod external;
 mod inputs;
+mod sample_ontology;
 mod samples;
 mod state;
 mod summary;
@@ -193,6 +194,11 @@ impl Study {
     /// Each trained domain's encoded samples.
     pub fn data(&self) -> &[DomainData] {
         &self.data
+    }
+
+    /// How long it took to map, close, label and tally the samples, before any import.
+    pub fn closing_time(&self) -> std::time::Duration {
+        self.closures.closing_time
     }
 
     /// Trains every transfer, or takes its result from the project's state.

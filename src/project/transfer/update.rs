@@ -1,13 +1,12 @@
 //! External knowledge arrives, or is withdrawn. No model is trained again, since none has seen it.
 
-use oxrdf::vocab::rdf;
 use serde::Serialize;
 
 use super::Study;
 use super::external::TripleChange;
 use crate::datalog::Term;
 use crate::error::{Error, Result};
-use crate::owl::{self, Axiom, Kind};
+use crate::owl::{self, Axiom};
 use crate::progress::Progress;
 use crate::source::{Change, Statement};
 use crate::transfer::import::Decision;
@@ -65,18 +64,7 @@ impl Study {
 
     /// The triple that an assertion stands for, if its class or property is a knowledge base's.
     fn as_triple(&self, axiom: &Axiom) -> Option<[Term; 3]> {
-        let terms = self.ontology.terms();
-        let triple = match (axiom.kind, &axiom.arguments[..]) {
-            (Kind::ClassAssertion, &[class, x]) => {
-                [x, terms.iri(rdf::TYPE.as_str()), owl::class_iri(terms, class)?]
-            }
-            (Kind::ObjectPropertyAssertion, &[property, x, y]) => [x, property, y],
-            (Kind::DataPropertyAssertion, &[property, x, value]) => {
-                let text = owl::text_and_language(terms, value);
-                [x, property, text.map_or(value, |(text, _)| terms.text(text))]
-            }
-            _ => return None,
-        };
+        let triple = axiom.as_triple(self.ontology.terms())?;
         self.external.reads(triple[1], triple[2]).then_some(triple)
     }
 }

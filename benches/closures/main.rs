@@ -1,0 +1,41 @@
+//! Times the closing of a study's samples beside ELK 0.4.3 on each sample's ontology.
+//!
+//! `cargo bench --bench closures -- PROJECT.toml ELK.jar`. Both run on one thread. Surnia's time
+//! covers every sample, with its mapping, its label and the tally. ELK's covers realization alone,
+//! of 200 samples that are parsed already, in a warm JVM.
+
+use std::error::Error;
+use std::path::Path;
+use std::process::Command;
+
+use surnia::project::transfer::{Keep, Options, Study};
+
+const SAMPLES: usize = 200;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    let [project, elk] = &arguments[..] else { return Err("give PROJECT.toml and ELK.jar".into()) };
+    rayon::ThreadPoolBuilder::new().num_threads(1).build_global()?;
+    let study =
+        Study::open(Path::new(project), Options { state: Keep::Nothing, ..Options::default() })?;
+    let domains = study.summary().domains;
+    let samples: usize = domains.iter().map(|domain| domain.samples).sum();
+    let ours = study.closing_time().as_secs_f64() / samples as f64;
+
+    let folder = tempfile::tempdir()?;
+    let each = SAMPLES.div_ceil(domains.len());
+    for (number, (domain, step)) in itertools::iproduct!(&domains, 0..each).enumerate() {
+        let ontology = study.sample_ontology(&domain.name, step * domain.samples / each)?;
+        std::fs::write(folder.path().join(format!("{number}.ofn")), ontology)?;
+    }
+    let driver = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/closures/ElkSamples.java");
+    let output = Command::new("java").args(["-cp", elk]).arg(driver).arg(folder.path()).output()?;
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr).into());
+    }
+    let theirs: f64 = String::from_utf8(output.stdout)?.trim().parse()?;
+    println!("Surnia: {:.1} µs a sample, over {samples}", ours * 1e6);
+    println!("ELK: {:.0} µs a sample", theirs * 1e6);
+    println!("Times faster: {:.0} (target 100)", theirs / ours);
+    Ok(())
+}

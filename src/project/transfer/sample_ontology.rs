@@ -1,0 +1,74 @@
+//! One learning sample as an ontology, for other reasoners and editors.
+
+use itertools::Itertools;
+
+use super::Study;
+use crate::datalog::{Term, Value};
+use crate::error::{Error, Result};
+use crate::owl::{Axiom, Kind, Prefixes};
+use crate::source::PredicateKind;
+
+impl Study {
+    /// In functional syntax: the ontology, the assertions of the `position`th sample of `domain`
+    /// that has an outcome, and what the mapping asserts of the individuals that it reaches.
+    pub fn sample_ontology(&self, domain: &str, position: usize) -> Result<String> {
+        let terms = self.ontology.terms();
+        let member = self.closures.members().iter().find(|member| member.domain.name == domain);
+        let found = member.and_then(|member| Some((member, *member.seen.known.get(position)?)));
+        let (member, sample) =
+            found.ok_or_else(|| Error::input(format!("`{domain}` has no sample {position}")))?;
+
+        let own = self.closures.closer().mapped(&member.domain, &[sample])?;
+        let mut rows: Vec<(PredicateKind, &[Term])> = Vec::new();
+        rows.extend(
+            PredicateKind::ALL
+                .into_iter()
+                .flat_map(|kind| own.rows(kind.asserted()).map(move |row| (kind, &row[1..]))),
+        );
+        let mut reached = member.domain.keys.clone();
+        reached.extend(
+            rows.iter().flat_map(|(kind, row)| kind.individuals().iter().map(|&at| row[at])),
+        );
+        let mut described = Vec::new();
+        while let Some(individual) = reached.pop() {
+            if !described.contains(&individual) {
+                described.push(individual);
+                reached.extend(self.base.with_prefix("has_link", &[individual]).map(|row| row[2]));
+            }
+        }
+        for (individual, kind) in described.into_iter().cartesian_product(PredicateKind::ALL) {
+            rows.extend(
+                self.base.with_prefix(kind.asserted(), &[individual]).map(|row| (kind, row)),
+            );
+        }
+
+        let assertions = rows
+            .into_iter()
+            .filter(|(_, row)| matches!(terms.value(row[0]), Value::Iri(_)))
+            .map(|(kind, row)| match kind {
+                PredicateKind::Class => Axiom::new(Kind::ClassAssertion, &[row[1], row[0]]),
+                PredicateKind::Link => {
+                    Axiom::new(Kind::ObjectPropertyAssertion, &[row[1], row[0], row[2]])
+                }
+                PredicateKind::Value => {
+                    Axiom::new(Kind::DataPropertyAssertion, &[row[1], row[0], row[2]])
+                }
+            });
+        let keys = self
+            .placeholders
+            .iter()
+            .zip(&member.domain.keys)
+            .map(|(name, key)| Axiom::new(Kind::SameIndividual, &[*name, *key]));
+        let axioms = self
+            .ontology
+            .axioms()
+            .iter()
+            .map(|stated| stated.axiom.clone())
+            .chain(keys)
+            .chain(assertions);
+        Ok(format!(
+            "Ontology(\n{}\n)\n",
+            axioms.map(|axiom| axiom.show(terms, &Prefixes::new())).sorted().dedup().join("\n")
+        ))
+    }
+}
