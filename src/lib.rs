@@ -28,3 +28,9 @@ pub mod report;
 pub mod cli;
 
 pub use error::{Error, Result};
+
+/// The examples in these pages are compiled and run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rules.md")]
+#[doc = include_str!("../docs/transfer.md")]
+struct Manual;

@@ -1,8 +1,8 @@
 //! Results as text and JSON.
 
 pub mod classifier;
-pub mod query;
 pub mod commit;
+pub mod query;
 pub mod reason;
 pub mod study;
 pub mod transfer;

@@ -35,7 +35,8 @@ pub fn visible(literal: &Literal) -> Vec<Name> {
         Literal::Test { arguments, .. } => of_exprs(arguments),
         Literal::Aggregate { result, .. } => of_exprs([result]),
         Literal::Latest { rank, body, .. } => {
-            body.iter().flat_map(visible).chain([rank.clone()]).collect()
+            let rank = Some(rank.clone()).filter(|rank| rank.text != "_");
+            body.iter().flat_map(visible).chain(rank).collect()
         }
     }
 }
