@@ -22,7 +22,7 @@ pub fn read(program: &Program, folder: &Path, terms: &Terms) -> Result<Facts> {
         let text = files::read_text(&path)?;
         let table = facts.table_mut(&declared.name.text, columns.len());
         let mut row = Vec::new();
-        for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.is_empty()) {
+        for (number, line) in (1..).zip(files::lines(&text)).filter(|(_, line)| !line.is_empty()) {
             let fault = |message: String| Error::input(message).at(Place::line(&path, number));
             let cells =
                 if line == "()" && columns.is_empty() { 0 } else { line.split('\t').count() };
@@ -94,7 +94,7 @@ pub fn listings<'a>(
         let mut text = String::new();
         for row in rows {
             for (column, cell) in row.iter().map(|term| terms.show(*term)).enumerate() {
-                if cell.contains(['\t', '\n']) {
+                if cell.contains(['\t', '\n', '\r']) {
                     return Err(Error::input(format!(
                         "`{name}` holds {cell:?}, which a tab-separated file cannot"
                     ))

@@ -28,11 +28,10 @@ pub enum Statement {
 /// Yields each commit as soon as its last line has been read. A commit with a bad line is an error,
 /// and the stream goes on after it.
 pub struct ChangeStream {
-    lines: std::iter::Zip<std::ops::RangeFrom<usize>, std::io::Split<Box<dyn BufRead>>>,
+    lines: std::iter::Zip<std::ops::RangeFrom<usize>, Box<dyn Iterator<Item = Result<String>>>>,
     path: PathBuf,
     prefixes: Prefixes,
     terms: Terms,
-    is_broken: bool,
 }
 
 enum Line {
@@ -62,13 +61,23 @@ impl ChangeStream {
         prefixes: &Prefixes,
         terms: &Terms,
     ) -> Self {
-        let reader: Box<dyn BufRead> = Box::new(reader);
+        let path = name.as_ref().to_owned();
+        // A reader that has failed once may fail for ever.
+        let pieces = reader.split(b'\n').take_while_inclusive(std::io::Result::is_ok);
+        let lines = pieces.flat_map(move |bytes| {
+            let text = bytes
+                .map_err(Error::input)
+                .and_then(|bytes| Ok(files::decode(&path, &bytes)?.into_owned() + "\n"));
+            text.map_or_else(
+                |error| vec![Err(error)],
+                |text| files::lines(&text).map(|line| Ok(line.to_owned())).collect(),
+            )
+        });
         ChangeStream {
-            lines: (1..).zip(reader.split(b'\n')),
+            lines: (1..).zip(Box::new(lines) as Box<dyn Iterator<Item = _>>),
             path: name.as_ref().to_owned(),
             prefixes: prefixes.clone(),
             terms: terms.clone(),
-            is_broken: false,
         }
     }
 
@@ -137,19 +146,9 @@ impl Iterator for ChangeStream {
     fn next(&mut self) -> Option<Self::Item> {
         let mut commit = Ok(Vec::new());
         let mut begun = None;
-        while let Some((number, bytes)) = self.lines.next().filter(|_| !self.is_broken) {
+        while let Some((number, line)) = self.lines.next() {
             let place = Place::line(&self.path, number);
-            let bytes = match bytes {
-                Ok(bytes) => bytes,
-                Err(cause) => {
-                    self.is_broken = true;
-                    return Some(Err(Error::input(cause).at(place)));
-                }
-            };
-            match (
-                files::decode(&self.path, &bytes).and_then(|line| self.parse(line.trim())),
-                &mut commit,
-            ) {
+            match (line.and_then(|line| self.parse(line.trim())), &mut commit) {
                 (Ok(Line::Commit), _) => return Some(commit),
                 (Ok(Line::Begin), _) => begun = Some(place),
                 (Ok(Line::Abort), _) => (commit, begun) = (Ok(Vec::new()), None),

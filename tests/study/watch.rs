@@ -130,7 +130,7 @@ fn the_command_prints_a_line_for_each_commit() {
     let shops = Shops::new();
     let shore = triple("bay", "a", "Shore");
     let changes = format!(
-        "# a comment\r\n- ClassAssertion(kb:Shore kb:bay)\r\ncommit\r\nnonsense\ncommit\n\
+        "# a comment\r- ClassAssertion(kb:Shore kb:bay)\r\ncommit\r\nnonsense\ncommit\n\
          TX .\nA {shore}\nTA .\nTX .\nTC .\nH id <urn:1> .\nTX .\nA {shore}\nTC .\nTX .\nD {shore}\n"
     );
     let out =
