@@ -6,7 +6,9 @@ use super::options::print;
 use super::{Options, Verdict};
 use crate::error::Result;
 use crate::files;
+use crate::owl::LeftOut;
 use crate::project::transfer::{self as project, Keep, Study};
+use crate::report::qualified::Qualified;
 use crate::report::study::StudyReport;
 use crate::report::transfer::TransferExplanation;
 use crate::transfer::evidence::{self, Knowledge, Scores};
@@ -84,73 +86,73 @@ impl StudyArguments {
 }
 
 pub fn run(arguments: Arguments, options: &Options) -> Result<Verdict> {
-    let run_options = arguments.study.to_options(options)?;
-    if let (Some(entailments), Some(scores)) = (&arguments.entailments, &arguments.scores) {
-        let knowledge = Knowledge::read(entailments)?;
-        let scores = Scores::read(scores, &knowledge, learning::Settings::default().omega)?;
-        let settings = run_options.adjust(evidence::Settings::default());
-        return arguments.answer(&knowledge, &scores, &settings, options, |evidence| {
-            TransferExplanation { training: None, evidence }
-        });
-    }
+    let run_options = project::Options {
+        target: arguments.target.clone(),
+        ..arguments.study.to_options(options)?
+    };
     let project = arguments.project.clone().unwrap_or_default();
-    if arguments.sweep {
-        let sweep = Study::sweep(&project, run_options)?;
-        return print(options.render(&sweep)?.as_bytes(), None).map(|()| Verdict::Done);
-    }
-    let study = Study::open(
-        &project,
-        project::Options { target: arguments.target.clone(), ..run_options },
-    )?;
-    let knowledge = study.knowledge();
-    // A slip in a name should not cost the user the training.
-    for name in arguments.source.iter().chain(&arguments.target) {
-        knowledge.position(name)?;
-    }
-    let transfers = study.train()?;
-    if let Some(folder) = &arguments.export {
-        files::write_all(
-            folder,
-            [("entailments.tsv", knowledge.to_tsv()), ("scores.csv", transfers.to_csv())],
-        )?;
-    }
-    let summary = study.summary();
-    if arguments.target.is_some() && !summary.complete {
-        options.progress().note(&summary.left_out);
-    }
-    arguments.answer(
-        &knowledge,
-        &transfers.scores(),
-        &study.settings.evidence,
-        options,
-        |evidence| StudyReport {
-            study: summary,
+    let text = match (&arguments.entailments, &arguments.scores) {
+        (Some(entailments), Some(scores)) => {
+            let knowledge = Knowledge::read(entailments)?;
+            let scores = Scores::read(scores, &knowledge, learning::Settings::default().omega)?;
+            let settings = run_options.adjust(evidence::Settings::default());
+            let report = |evidence| TransferExplanation { training: None, evidence };
+            arguments.answer(&knowledge, &scores, &settings, LeftOut::default(), options, report)?
+        }
+        _ if arguments.sweep => {
+            let (sweep, left_out) = Study::sweep(&project, run_options)?;
+            options.render(&Qualified::new(sweep, left_out))?
+        }
+        _ => arguments.explain(&Study::open(&project, run_options)?, options)?,
+    };
+    print(text.as_bytes(), None).map(|()| Verdict::Done)
+}
+
+impl Arguments {
+    fn explain(&self, study: &Study, options: &Options) -> Result<String> {
+        let knowledge = study.knowledge();
+        // A slip in a name should not cost the user the training.
+        self.source.iter().try_for_each(|name| knowledge.position(name).map(drop))?;
+        let transfers = study.train()?;
+        let report = |evidence| StudyReport {
+            study: study.summary(),
             explanation: Some(TransferExplanation {
                 training: Some(transfers.summary()),
                 evidence,
             }),
-        },
-    )
-}
+        };
+        let (scores, settings) = (transfers.scores(), &study.settings.evidence);
+        let text = self.answer(&knowledge, &scores, settings, study.left_out(), options, report)?;
+        if let Some(folder) = &self.export {
+            files::write_all(
+                folder,
+                [("entailments.tsv", knowledge.to_tsv()), ("scores.csv", transfers.to_csv())],
+            )?;
+        }
+        Ok(text)
+    }
 
-impl Arguments {
+    /// One pair, the ranking for one target, or else the whole `report`.
     fn answer<R: serde::Serialize + std::fmt::Display>(
         &self,
         knowledge: &Knowledge,
         scores: &Scores,
         settings: &evidence::Settings,
+        left_out: LeftOut,
         options: &Options,
         report: impl FnOnce(evidence::Evidence) -> R,
-    ) -> Result<Verdict> {
-        let text = match (&self.source, &self.target) {
-            (Some(source), Some(target)) => options
-                .render(&evidence::explain_pair(knowledge, scores, settings, source, target)?),
+    ) -> Result<String> {
+        match (&self.source, &self.target) {
+            (Some(source), Some(target)) => {
+                let pair = evidence::explain_pair(knowledge, scores, settings, source, target)?;
+                options.render(&Qualified::new(pair, left_out))
+            }
             (None, Some(target)) => {
-                options.render(&evidence::rank_sources(knowledge, scores, target)?)
+                let ranking = evidence::rank_sources(knowledge, scores, target)?;
+                options.render(&Qualified::new(ranking, left_out))
             }
             _ => options.render(&report(evidence::find(knowledge, scores, settings)?)),
-        };
-        print(text?.as_bytes(), None).map(|()| Verdict::Done)
+        }
     }
 }
 

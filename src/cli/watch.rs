@@ -11,10 +11,11 @@ use super::transfer::StudyArguments;
 use super::{Options, Verdict, project_among};
 use crate::datalog::{Engine, Terms};
 use crate::error::{Error, Result};
-use crate::owl::Ontology;
+use crate::owl::{LeftOut, Ontology};
 use crate::project::transfer::{self as project, Study};
 use crate::reason::Reasoner;
 use crate::report::commit::{CommitReport, PairReport};
+use crate::report::qualified::Qualified;
 use crate::report::study::{StudyChanges, StudyReport};
 use crate::report::transfer::{Difference, TransferExplanation};
 use crate::source::ChangeStream;
@@ -53,30 +54,27 @@ fn report<T: Serialize + Display + Default>(
     commit: usize,
     started: Instant,
     outcome: Result<T>,
-    complete: bool,
+    left_out: impl FnOnce() -> LeftOut,
     options: &Options,
 ) -> Result<()> {
     let ms = started.elapsed().as_secs_f64() * 1000.0;
     let error = outcome.as_ref().err().map(ToString::to_string);
-    let report = CommitReport { commit, ms, error, changes: outcome.unwrap_or_default(), complete };
-    print(options.render(&report)?.as_bytes(), None)
+    let report = CommitReport { commit, ms, error, changes: outcome.unwrap_or_default() };
+    print(options.render(&Qualified::new(report, left_out()))?.as_bytes(), None)
 }
 
 fn watch_ontology(arguments: &Arguments, options: &Options) -> Result<()> {
     let (started, terms) = (Instant::now(), Terms::new());
     let ontology = Ontology::load(&arguments.files, &terms)?;
     let (mut reasoner, first) = Reasoner::new(&ontology).with_rules(options.rules()?).watch()?;
-    if !ontology.left_out().is_empty() {
-        options.progress().note(ontology.left_out());
-    }
     let named = |pairs| PairReport::new(&pairs, &terms, ontology.prefixes());
-    report(0, started, Ok(named(first)), reasoner.is_complete(), options)?;
+    report(0, started, Ok(named(first)), || reasoner.left_out(), options)?;
     for (number, commit) in
         (1..).zip(ChangeStream::open(&arguments.changes, ontology.prefixes(), &terms)?)
     {
         let started = Instant::now();
         let outcome = commit.and_then(|commit| reasoner.apply(&commit)).map(named);
-        report(number, started, outcome, reasoner.is_complete(), options)?;
+        report(number, started, outcome, || reasoner.left_out(), options)?;
     }
     Ok(())
 }
@@ -99,7 +97,7 @@ fn watch_study(project: &Path, arguments: &Arguments, options: &Options) -> Resu
             difference: Difference::between(None, &explanation),
             update: Default::default(),
         };
-        report(0, started, Ok(changes), study.left_out().is_empty(), options)?;
+        report(0, started, Ok(changes), || study.left_out(), options)?;
     } else {
         let whole = StudyReport { study: study.summary(), explanation: Some(explanation.clone()) };
         print(format!("{whole}\n").as_bytes(), None)?;
@@ -116,7 +114,7 @@ fn watch_study(project: &Path, arguments: &Arguments, options: &Options) -> Resu
             }
             Err(refusal) => Err(refusal),
         };
-        report(number, started, outcome, study.left_out().is_empty(), options)?;
+        report(number, started, outcome, || study.left_out(), options)?;
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use super::Reasoner;
 use crate::datalog::{Changes, Engine, Facts, Live, Plan, Term};
 use crate::error::{Error, ErrorKind, Result};
 use crate::owl::iri::{NOTHING, THING};
-use crate::owl::{self, Axiom, Ontology, Prefixes, class_iri};
+use crate::owl::{self, Axiom, LeftOut, Ontology, Prefixes, class_iri};
 use crate::source::{Change, Statement};
 
 /// Pairs of IRIs, as `classify --all` and `realize --all` list them, in the order of the IRIs.
@@ -21,9 +21,12 @@ pub struct LiveReasoner<'a> {
     reasoner: Reasoner<'a>,
     live: Live,
     axioms: FxHashSet<Axiom>,
-    /// How many of the axioms are not used in full, and how many gaps the rules report.
-    partial: usize,
-    gaps: usize,
+    /// What the files held that became no axiom.
+    unread: LeftOut,
+    /// The axioms that are not used in full, each with the cause.
+    partial: FxHashMap<Axiom, &'static str>,
+    /// The gaps that the rules report: a cause and a property.
+    gaps: FxHashSet<[Term; 2]>,
     /// What the dataflow puts over each class.
     over: FxHashMap<Term, FxHashSet<Term>>,
     /// The classes that nominals may put under more, each with what supposing a member adds.
@@ -43,12 +46,16 @@ impl<'a> Reasoner<'a> {
         if derived.added.len("inconsistent") > 0 {
             return Err(self.inconsistency()?);
         }
+        let partial: FxHashMap<_, _> = self.partial(axioms.iter().copied()).collect();
+        let mut unread = self.ontology.left_out().clone();
+        partial.values().unique().for_each(|cause| unread.remove(cause));
         let mut watched = LiveReasoner {
-            partial: self.count_partial(axioms.iter().copied()),
+            unread,
+            partial,
             axioms: axioms.into_iter().cloned().collect(),
             reasoner: self.with_engine(Engine::Batch),
             live,
-            gaps: 0,
+            gaps: FxHashSet::default(),
             over: FxHashMap::default(),
             doubtful: FxHashMap::default(),
         };
@@ -56,15 +63,26 @@ impl<'a> Reasoner<'a> {
         Ok((watched, pairs))
     }
 
-    fn count_partial<'x>(&self, axioms: impl Iterator<Item = &'x Axiom>) -> usize {
-        axioms.filter(|axiom| axiom.facts(self.terms).1.is_some()).count()
+    fn partial<'x>(
+        &self,
+        axioms: impl Iterator<Item = &'x Axiom>,
+    ) -> impl Iterator<Item = (Axiom, &'static str)> {
+        axioms.filter_map(|axiom| axiom.facts(self.terms).1.map(|cause| (axiom.clone(), cause)))
     }
 }
 
 impl LiveReasoner<'_> {
-    /// Whether every axiom is used in full.
-    pub fn is_complete(&self) -> bool {
-        self.partial + self.gaps == 0 && self.reasoner.ontology.unread().is_none()
+    /// What is not used in full, as things stand.
+    pub fn left_out(&self) -> LeftOut {
+        let Reasoner { ontology, terms, .. } = &self.reasoner;
+        let axioms =
+            self.partial.iter().map(|(axiom, cause)| ((*cause).into(), ontology.describe(axiom)));
+        let gaps = self.gaps.iter().map(|[cause, name]| (terms.show(*cause), ontology.show(*name)));
+        let mut left_out = self.unread.clone();
+        for (cause, example) in axioms.chain(gaps).sorted() {
+            left_out.add(&cause, || (example, None));
+        }
+        left_out
     }
 
     /// Applies all of `commit`, or none of it if it is wrong or makes the ontology inconsistent.
@@ -101,16 +119,19 @@ impl LiveReasoner<'_> {
             let kept = self.axioms.iter().filter(|axiom| !holds.contains_key(axiom));
             return Err(self.inconsistency(kept.chain(new))?);
         }
-        self.partial = self.partial + self.reasoner.count_partial(new.clone())
-            - self.reasoner.count_partial(old.clone());
-        old.for_each(|axiom| _ = self.axioms.remove(axiom));
+        self.partial.extend(self.reasoner.partial(new.clone()));
+        for axiom in old {
+            self.axioms.remove(axiom);
+            self.partial.remove(axiom);
+        }
         self.axioms.extend(new.cloned());
         self.take_in(&derived)
     }
 
     fn take_in(&mut self, Changes { added, removed }: &Changes) -> Result<PairChanges> {
         let terms = self.reasoner.terms;
-        self.gaps = self.gaps + added.len("gap") - removed.len("gap");
+        removed.rows("gap").for_each(|row| _ = self.gaps.remove(&[row[0], row[1]]));
+        self.gaps.extend(added.rows("gap").map(|row| [row[0], row[1]]));
         let first = |relation| added.rows(relation).chain(removed.rows(relation)).map(|row| row[0]);
         let classes =
             first("subclass").chain(first("doubtful")).chain(self.doubtful.keys().copied());

@@ -20,8 +20,6 @@ pub struct CommitReport<T> {
     pub error: Option<String>,
     #[serde(flatten)]
     pub changes: T,
-    /// Whether every axiom is used in full.
-    pub complete: bool,
 }
 
 impl<T: Display> Display for CommitReport<T> {
@@ -31,12 +29,6 @@ impl<T: Display> Display for CommitReport<T> {
             return paragraph(f, error);
         }
         writeln!(f, "Commit {} ({:.0} ms)", self.commit, self.ms)?;
-        if !self.complete {
-            paragraph(
-                f,
-                "Some axioms are left out, wholly or in part, so answers may be missing.",
-            )?;
-        }
         self.changes.fmt(f)
     }
 }

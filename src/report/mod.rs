@@ -2,6 +2,7 @@
 
 pub mod classifier;
 pub mod commit;
+pub mod qualified;
 pub mod query;
 pub mod reason;
 pub mod study;

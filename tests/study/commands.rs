@@ -74,7 +74,13 @@ fn an_axiom_that_is_left_out_is_named() {
         "TransitiveObjectProperty",
         "SubClassOf(:Shop ObjectAllValuesFrom(:within :Coast))\nTransitiveObjectProperty",
     );
-    assert_eq!(surnia(shops.folder(), EXPLAIN, "").json()["complete"], false);
+    for more in ["", " --target s1", " --source s0 --target s1", " --sweep"] {
+        let result = surnia(shops.folder(), &format!("{EXPLAIN}{more}"), "").json();
+        assert_eq!(
+            (&result["complete"], &result["left_out"][0]["count"]),
+            (&false.into(), &1.into())
+        );
+    }
     assert!(
         surnia(shops.folder(), "explain transfer shops.toml", "")
             .success()

@@ -120,3 +120,16 @@ fn removals_leave_nothing_behind() {
     // The cycle between P and Q must not keep p in either.
     assert_eq!([4, 5].map(pairs), ["[] []", "[] [[p,P],[p,Q]]"]);
 }
+
+#[test]
+fn an_axiom_is_named_as_left_out_while_it_is_there() {
+    let folder = tempfile::tempdir().unwrap();
+    let [all, union] = ["ObjectAllValuesFrom(:r :B)", "ObjectUnionOf(:B :C)"]
+        .map(|class| format!("SubClassOf(:A {class})"));
+    std::fs::write(folder.path().join("o.ofn"), document(&all)).unwrap();
+    let out = surnia(folder.path(), "watch o.ofn --json", &format!("- {all}\ncommit\n+ {union}\n"))
+        .success();
+    let [start, without, with] = out.lines().collect_array().unwrap();
+    assert!(start.contains(&all) && without.contains(r#""complete":true"#), "{out}");
+    assert!(with.contains(&union) && !with.contains(&all), "{out}");
+}

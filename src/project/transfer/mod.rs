@@ -9,6 +9,7 @@ mod state;
 mod summary;
 mod sweep;
 mod update;
+mod usable;
 
 use std::collections::HashSet;
 use std::io::BufRead;
@@ -127,12 +128,12 @@ impl Study {
             *progress,
         )?;
 
-        refuse_leak(&closures, &file, &terms)?;
+        usable::refuse_leak(&closures, &file, &terms)?;
 
         // Chosen before any domain is dropped, since dropping looks at the test part.
         let state = State::open(&options.state, file.folder())?;
         let inputs = inputs::choose(&file, &settings, &closures, state.as_ref(), &options, &terms)?;
-        let dropped = drop_small_domains(&mut closures, &file, &settings, &options)?;
+        let dropped = usable::drop_small_domains(&mut closures, &file, &settings, &options)?;
         let data =
             closures.trained().map(|member| encode(member, &inputs, &settings, &terms)).collect();
         Ok(Study {
@@ -266,57 +267,6 @@ fn read_settings(file: &ProjectFile, options: &Options) -> Result<Settings> {
     settings.learning.seed = options.seed.unwrap_or(settings.learning.seed);
     settings.evidence = options.adjust(settings.evidence);
     Ok(if options.paper { settings.paper() } else { settings })
-}
-
-fn refuse_leak(closures: &Closures, file: &ProjectFile, terms: &Terms) -> Result<()> {
-    let leaking = |member: &Member| Some(member.domain.rows[member.seen.leaking? as usize][0]);
-    let Some(id) = closures.members().iter().find_map(leaking) else { return Ok(()) };
-    Err(Error::input(format!(
-        "the sample {} entails the target without its outcome",
-        terms.show(id)
-    ))
-    .at(file.place(&["transfer", "outcome"]))
-    .help("list under `outcome` every assertion that is not known when the prediction is made"))
-}
-
-fn drop_small_domains(
-    closures: &mut Closures,
-    file: &ProjectFile,
-    settings: &Settings,
-    options: &Options,
-) -> Result<Vec<Dropped>> {
-    let mut dropped = Vec::new();
-    closures.retain(|member| {
-        let closed = member.closed();
-        let parts = [
-            ("training", &closed.training_rows(settings.features.max_rows)[..]),
-            ("test", closed.test_rows()),
-        ]
-        .map(|(part, rows)| {
-            let positive = rows.iter().filter(|&&row| closed.is_positive(row)).count();
-            let is_short = positive.min(rows.len() - positive) < settings.domains.min_cases;
-            is_short
-                .then(|| format!("{positive} of its {} {part} samples are positive", rows.len()))
-        });
-        let reason = parts.into_iter().flatten().next().filter(|_| member.domain.is_trained);
-        member.domain.is_trained &= reason.is_none();
-        dropped.extend(reason.map(|reason| Dropped { name: member.domain.name.clone(), reason }));
-        member.domain.is_trained || options.target.as_ref() == Some(&member.domain.name)
-    });
-    if closures.trained().count() < 2 {
-        let least = settings.domains.min_cases;
-        let error = Error::input(format!(
-            "fewer than two domains have {least} training and {least} test cases of each class"
-        ));
-        let example = dropped.first().map(|Dropped { name, reason }| {
-            format!("for {name}, {reason}; check `target` and `split`")
-        });
-        return Err(example
-            .into_iter()
-            .fold(error, Error::help)
-            .at(file.place(&["transfer", "domain"])));
-    }
-    Ok(dropped)
 }
 
 fn encode(member: &Member, inputs: &[Input], settings: &Settings, terms: &Terms) -> DomainData {

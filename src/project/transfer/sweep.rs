@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{Options, Study};
 use crate::error::Result;
+use crate::owl::LeftOut;
 use crate::transfer::roots::Roots;
 use crate::transfer::settings;
 
@@ -33,7 +34,7 @@ pub struct SweepRow {
 
 impl Study {
     /// Selects roots with no threshold, under each of the paper's settings, and under the project's.
-    pub fn sweep(path: &Path, options: Options) -> Result<Sweep> {
+    pub fn sweep(path: &Path, options: Options) -> Result<(Sweep, LeftOut)> {
         let study = Study::close(path, options, false)?;
         let setting = |(sigma, kappa, tau)| settings::Roots { sigma, kappa, tau: Some(tau) };
         let paper = (1..)
@@ -63,6 +64,6 @@ impl Study {
                 ),
             }
         };
-        Ok(Sweep { rows: all.into_iter().zip(&roots).map(row).collect() })
+        Ok((Sweep { rows: all.into_iter().zip(&roots).map(row).collect() }, study.left_out()))
     }
 }
