@@ -47,7 +47,8 @@ class Task:
                 [e for e in self.examples if (e["fold"] == fold) == is_test]
                 for is_test in (False, True)
             )
-            for fold in sorted({example["fold"] for example in self.examples})
+            # F1 is not defined on a fold with no positive example.
+            for fold in sorted({e["fold"] for e in self.examples if e["label"] == "pos"})
         ]
 
     def surnia(self, examples: list[Example], *flags: str) -> Any:

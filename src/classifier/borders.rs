@@ -8,10 +8,10 @@ use itertools::Itertools;
 use super::model::{Model, Node};
 use super::provenance::{border_of, copy_of};
 use super::reach::{Reach, Survey};
-use super::rows::Rows;
+use super::rows::{KEY_NAMESPACE, Rows};
 use super::theory::{ASSERTIONS, Theory};
 use super::unravel::Unravelling;
-use crate::datalog::{Facts, Plan, Term};
+use crate::datalog::{Facts, Plan, Term, Value};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The most (example, row) pairs that one run of the border rules could come to.
@@ -79,6 +79,12 @@ impl<'a> Borders<'a> {
         Ok(Borders { theory, rows, radius, neighbours, plan })
     }
 
+    /// The individuals that the rows name, whether or not anything is asserted of them.
+    pub fn individuals(&self) -> impl Iterator<Item = Term> {
+        let is_individual = |&held: &Term| matches!(self.theory.terms.value(held), Value::Iri(iri) if !iri.starts_with(KEY_NAMESPACE));
+        self.neighbours.rows("holds").map(|pair| pair[1]).unique().filter(is_individual)
+    }
+
     /// The rows in the border of each tuple.
     pub fn of(&self, tuples: &[&[Term]]) -> Result<Vec<Vec<usize>>> {
         let mut facts = self.neighbours.clone();
@@ -141,13 +147,21 @@ impl<'a> Borders<'a> {
         max_facts: usize,
     ) -> Result<Scene> {
         let terms = &self.theory.terms;
-        let whole = self.theory.close(assertions)?;
+        let individuals = tuples.concat();
+        let with_examples = |facts: &Facts| {
+            let mut facts = facts.clone();
+            individuals.iter().for_each(|&individual| facts.insert("declared", &[individual]));
+            facts
+        };
+        let whole = self.theory.close(&with_examples(assertions))?;
         let count =
             |facts: &Facts| ASSERTIONS.iter().map(|(name, _)| facts.len(name)).sum::<usize>();
         let mapped = count(assertions).saturating_sub(count(&self.rows.background)).max(1);
         let max_rows = max_facts.saturating_mul(self.rows.count()) / mapped;
         if let Some(borders) = self.of_all_within(tuples, max_rows)? {
-            let closure = self.theory.close_worlds(&self.rows.background, &self.map(&borders)?)?;
+            let closure = self
+                .theory
+                .close_worlds(&with_examples(&self.rows.background), &self.map(&borders)?)?;
             let (mut unravelling, mut nodes) =
                 (Unravelling::new(&closure, terms, atoms), Vec::new());
             for (example, tuple) in tuples.iter().enumerate() {
@@ -155,7 +169,6 @@ impl<'a> Borders<'a> {
             }
             return Ok(Scene { model: unravelling.into_model(), nodes, reach: None });
         }
-        let individuals = tuples.concat();
         let reach = Some(self.reach(assertions, &individuals)?);
         let mut unravelling = Unravelling::new(&whole, terms, atoms);
         let nodes = unravelling.add(None, &individuals)?;

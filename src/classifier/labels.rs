@@ -7,10 +7,9 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::theory::individuals;
-use crate::datalog::{Facts, Term, Terms, Value};
+use crate::datalog::{Term, Terms, Value};
 use crate::error::{Error, Place, Result};
 use crate::files;
 use crate::owl::{self, Prefixes};
@@ -57,14 +56,9 @@ fn decoded(text: &str) -> Cow<'_, str> {
 }
 
 impl<'a> Directory<'a> {
-    pub fn new(
-        assertions: &Facts,
-        axioms: &Facts,
-        prefixes: &'a Prefixes,
-        terms: &'a Terms,
-    ) -> Self {
+    pub fn new(individuals: FxHashSet<Term>, prefixes: &'a Prefixes, terms: &'a Terms) -> Self {
         let mut by_iri: FxHashMap<_, Vec<Term>> = FxHashMap::default();
-        for individual in individuals(assertions, axioms) {
+        for individual in individuals {
             if let Value::Iri(iri) = terms.value(individual) {
                 by_iri.entry(decoded(iri)).or_default().push(individual);
             }

@@ -4,6 +4,7 @@
 //! a hub is visited once. Only cycles and paths between answer variables need backtracking.
 
 use std::ops::ControlFlow;
+use std::time::Instant;
 
 use fixedbitset::FixedBitSet;
 
@@ -26,6 +27,9 @@ pub struct Matcher<'a> {
     /// The backtracking steps left. Each example adds `steps_per_example`.
     steps: u64,
     steps_per_example: u64,
+    /// The steps taken, to look at the clock only now and then.
+    taken: u64,
+    deadline: Option<Instant>,
 }
 
 /// The work of one backtracking step.
@@ -47,6 +51,8 @@ impl<'a> Matcher<'a> {
             work: 200,
             steps: u64::MAX,
             steps_per_example: 0,
+            taken: 0,
+            deadline: None,
         };
         for &atom in &query.atoms {
             match atom {
@@ -66,9 +72,10 @@ impl<'a> Matcher<'a> {
         matcher
     }
 
-    /// Gives up once backtracking has taken about this many steps for each example.
-    pub fn within(self, steps_per_example: u64) -> Self {
-        Matcher { steps: 100 * steps_per_example, steps_per_example, ..self }
+    /// Gives up once backtracking has taken about this many steps for each example, or is still
+    /// going at the deadline.
+    pub fn within(self, steps_per_example: u64, deadline: Option<Instant>) -> Self {
+        Matcher { steps: 100 * steps_per_example, steps_per_example, deadline, ..self }
     }
 
     fn restrict(&mut self, variable: Variable, nodes: FixedBitSet) {
@@ -170,6 +177,12 @@ impl<'a> Matcher<'a> {
         self.work += STEP_WORK;
         for &(_, node) in candidates {
             self.steps = self.steps.checked_sub(1).ok_or(GaveUp)?;
+            self.taken += 1;
+            if self.taken.is_multiple_of(1 << 14)
+                && self.deadline.is_some_and(|end| Instant::now() > end)
+            {
+                return Err(GaveUp);
+            }
             self.work += STEP_WORK;
             if self.assign(nodes, variable, node) && self.extend(nodes, found)?.is_break() {
                 return Ok(ControlFlow::Break(()));

@@ -10,6 +10,9 @@ use crate::datalog::{Facts, Plan, Program, Term};
 use crate::error::{Place, Result};
 use crate::source::{Mapping, Tables};
 
+/// Where the keys that are no individuals get their names.
+pub const KEY_NAMESPACE: &str = "urn:surnia:key:";
+
 /// The rows of all tables are numbered in one sequence.
 pub struct Rows {
     /// From the tables to assertions. Each table's first column is the row's number within it.
@@ -231,7 +234,7 @@ impl Layout {
             });
         let keyed = keys.map(|key| {
             let kind = key.name.replace('{', "%7B");
-            let pattern = format!("urn:surnia:key:{kind}{}", "/{}".repeat(key.columns.len()));
+            let pattern = format!("{KEY_NAMESPACE}{kind}{}", "/{}".repeat(key.columns.len()));
             let name = filled(&pattern, cells(&key.columns)?);
             Some(Entity { name, parts: Vec::new(), identifies: key.is_own })
         });

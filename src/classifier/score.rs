@@ -11,7 +11,7 @@ const PAPER: &str = "(z1 + z2 + z3) / 3";
 const VARIABLES: [&str; 9] = ["z1", "z2", "z3", "tp", "fp", "fn", "tn", "atoms", "disjuncts"];
 const MAX_LENGTH: usize = 1000;
 /// The most points at which a score is tried, to prove that it is monotone.
-const MAX_PROOF_POINTS: usize = 20_000_000;
+const MAX_PROOF_POINTS: usize = 4_000_000;
 /// Scores this close differ by rounding alone.
 pub(super) const TOLERANCE: f64 = 1e-12;
 

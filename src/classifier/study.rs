@@ -13,6 +13,7 @@ use super::model::Examples;
 use super::query::Query;
 use super::score::Fit;
 use super::search::{self, Goal, Improvement, Limits, Stop};
+use super::theory::individuals;
 use super::why::{Inquiry, Why};
 use super::written::{MAX_ATOMS, QueryReader};
 use super::{checks, matching};
@@ -125,8 +126,11 @@ impl Study {
         let Knowledge { ontology, theory, rows, assertions, .. } = knowledge;
         let names = &knowledge.names();
         let (terms, wording) = (&theory.terms, knowledge.wording());
-        let directory =
-            Directory::new(assertions, &theory.axioms, wording.vocabulary.prefixes(), terms);
+        let stage = progress.stage("borders", 1);
+        let borders = Borders::new(theory, rows, self.border, self.radius)?;
+        let mut known = individuals(assertions, &theory.axioms);
+        known.extend(borders.individuals());
+        let directory = Directory::new(known, wording.vocabulary.prefixes(), terms);
         let labels = Labels::read(&self.labels, &directory)?;
         let arity = labels.arity();
         let mut goal = self.goal.clone();
@@ -139,8 +143,6 @@ impl Study {
         let asked: Vec<Vec<Term>> = asked.collect::<Result<_>>()?;
         let (training, held_out) = self.split(&labels)?;
 
-        let stage = progress.stage("borders", 1);
-        let borders = Borders::new(theory, rows, self.border, self.radius)?;
         let lengths = given.iter().flat_map(|query| &query.disjuncts).map(|part| part.atoms.len());
         let atoms = lengths.max().unwrap_or(goal.max_atoms);
         let tuples = labels.tuples.iter().map(Vec::as_slice).collect_vec();

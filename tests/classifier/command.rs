@@ -215,3 +215,18 @@ fn a_recursive_mapping_is_confined_to_each_border() {
     assert_eq!([matches(1), matches(2)], [0, 1]);
     folder.refuses(&format!("{TABLES} --max-border-facts 0"), &query, 3, &["beyond a border"]);
 }
+
+#[test]
+fn an_example_counts_even_if_nothing_is_asserted_of_it() {
+    let folder = Folder::new();
+    folder.ontology(["Mathematician Known", "", ""], "SubClassOf(owl:Thing :Known)");
+    folder
+        .write("data/takes.csv", "who,subject\na,Math\nb,Arts\n")
+        .write("labels.csv", "who,label\na,1\nb,0\n");
+    folder.write("m.dl", r#"Mathematician(x) :- takes(x, "Math")."#);
+    for facts in ["100", "0"] {
+        let options = format!("{TABLES} --max-border-facts {facts}");
+        assert_eq!(counts(&folder.explain(&options, &[])), [1, 0, 0, 1]);
+        assert_eq!(counts(&folder.explain(&options, &["--query", "Known(x)"])), [1, 1, 0, 0]);
+    }
+}

@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::Search;
 use super::combine::Pool;
 use super::grow::Growth;
+use crate::classifier::matching::Matcher;
 use crate::classifier::model::Coverage;
 use crate::classifier::query::{Atom, Conjunction, Query, Test};
 use crate::classifier::score::Fit;
@@ -70,13 +71,14 @@ impl Search<'_> {
 
     /// The examples that none of `disjuncts` matches, and the fit of their union.
     fn remainder(&mut self, disjuncts: &[Conjunction]) -> (Coverage, Fit) {
-        let (examples, mut growth) = (self.space.examples, Growth::default());
+        let examples = self.space.examples;
         let mut open = examples.all();
         for disjunct in disjuncts {
-            let matched = self.space.cover(disjunct, &open, u64::MAX / 100, &mut growth);
+            let mut matcher = Matcher::new(self.space.model, disjunct, 0);
+            let matched = matcher.coverage(examples, &open);
             open.difference_with(&matched.expect("the steps are not limited"));
+            self.budget.work += matcher.work;
         }
-        self.budget.charge(growth);
         let (all, left) = (examples.split(&examples.all()), examples.split(&open));
         let atoms = disjuncts.iter().map(|disjunct| disjunct.atoms.len()).sum();
         (open, self.record.fit((all.0 - left.0, all.1 - left.1), atoms, disjuncts.len()))

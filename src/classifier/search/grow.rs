@@ -164,7 +164,7 @@ impl Space<'_> {
         patience: u64,
         growth: &mut Growth,
     ) -> Option<Coverage> {
-        let mut matcher = Matcher::new(self.model, query, 0).within(patience);
+        let mut matcher = Matcher::new(self.model, query, 0).within(patience, self.deadline);
         let coverage = matcher.coverage(self.examples, among).ok();
         growth.work += matcher.work;
         growth.gave_up |= coverage.is_none();
@@ -184,7 +184,8 @@ impl Space<'_> {
         // `covered` settles everything that does not lie beyond an answer variable.
         let bare = Conjunction::everything(query.arity);
         let relevant = if variable < query.arity { &bare } else { query };
-        let mut matcher = Matcher::new(self.model, relevant, variable).within(patience);
+        let mut matcher =
+            Matcher::new(self.model, relevant, variable).within(patience, self.deadline);
         let mut matched = Ok(());
         if let Some((answer, path)) = matcher.path_to(variable) {
             fan.hop(covered.ones().map(|e| (e as u32, self.examples.tuple(e)[answer])).collect());

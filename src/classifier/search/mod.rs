@@ -95,6 +95,7 @@ struct Space<'a> {
     reach: &'a Reach,
     patterns: Patterns,
     goal: &'a Goal,
+    deadline: Option<std::time::Instant>,
 }
 
 impl Space<'_> {
@@ -124,7 +125,8 @@ pub fn search(
     limits: &Limits,
 ) -> Outcome {
     let patterns = Patterns::new(model, examples, goal.max_atoms, &goal.excluded);
-    let space = Space { model, examples, reach, patterns, goal };
+    let deadline = limits.time.and_then(|time| limits.started.checked_add(time));
+    let space = Space { model, examples, reach, patterns, goal, deadline };
     let record = Record::new(goal, examples, limits.started);
     let mut search = Search { space: &space, record, budget: Budget::new(limits, examples) };
     let everything = Conjunction::everything(examples.arity);

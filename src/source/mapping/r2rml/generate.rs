@@ -1,11 +1,48 @@
-//! The RDF term that a term map makes from a row.
+//! The RDF term that a term map makes from a row, and how it is held.
 
 use itertools::Itertools;
 use oxrdf::{BlankNode, Literal, NamedNode, Term};
 
 use super::read::{TermMap, TermType};
+use crate::datalog::{self, Terms};
 use crate::error::{Error, Result};
+use crate::owl;
 use crate::source::sql::Cell;
+
+/// The kind of compound that stands for a blank node.
+const BLANK: u8 = u8::MAX - 1;
+
+/// How an RDF term is held.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// As the reasoner holds individuals, properties and values.
+    Plain,
+    Class,
+    /// As its text in N-Quads.
+    Written,
+}
+
+impl Form {
+    pub fn term(self, rdf: &Term, terms: &Terms) -> datalog::Term {
+        match (self, rdf) {
+            (Form::Written, _) => terms.text(&rdf.to_string()),
+            (Form::Plain, Term::NamedNode(iri)) => terms.iri(iri.as_str()),
+            (Form::Class, Term::NamedNode(iri)) => owl::class_term(terms, terms.iri(iri.as_str())),
+            (Form::Class, _) => datalog::Term::MISSING,
+            (Form::Plain, Term::BlankNode(node)) => {
+                terms.compound(BLANK, terms.text(node.as_str()), datalog::Term::MISSING)
+            }
+            (Form::Plain, Term::Literal(literal)) => match literal.language() {
+                Some(language) => owl::literal(
+                    terms,
+                    &format!("{}@{language}", literal.value()),
+                    owl::iri::PLAIN_LITERAL,
+                ),
+                None => owl::literal(terms, literal.value(), literal.datatype().as_str()),
+            },
+        }
+    }
+}
 
 /// Percent-encodes all but the characters that RFC 3987 leaves unreserved.
 fn iri_safe(text: &str) -> String {
