@@ -34,7 +34,12 @@ impl MappingFiles {
             Some(rules) if are_r2rml.contains(&true) => {
                 Err(Error::io(&paths[rules], "rules and R2RML cannot be mixed in one mapping"))
             }
-            Some(_) => source::read_rules(paths).map(MappingFiles::Rules),
+            Some(first) => match source::read_rules(paths)? {
+                empty if empty.rules.is_empty() => {
+                    Err(Error::io(&paths[first], "the mapping has no rule"))
+                }
+                rules => Ok(MappingFiles::Rules(rules)),
+            },
         }
     }
 }

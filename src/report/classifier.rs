@@ -94,6 +94,8 @@ pub fn text(explanation: &Explanation) -> String {
             let short = |tuple: &String| tuple.split(' ').map(crate::owl::local_name).join(" ");
             let more = if examples.len() > NAMED_EXAMPLES { ", …" } else { "" };
             let named = examples.iter().take(NAMED_EXAMPLES).map(short).join(", ");
+            let named = percent_encoding::percent_decode_str(&named).decode_utf8_lossy();
+            let named = named.replace(char::is_control, " ");
             format!("{title} ({}): {named}{more}", examples.len())
         });
     paragraphs.push(wrong.collect_vec().join("\n"));

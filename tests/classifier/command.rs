@@ -148,6 +148,7 @@ fn bad_input_is_refused_with_its_place() {
     ] {
         folder.write("labels.csv", labels).refuses(&with_template(""), &[], 2, &parts);
     }
+    folder.write("m.dl", "").refuses(TABLES, &[], 2, &["m.dl", "no rule"]);
     folder.write("p.toml", "ontology = [\"o.ofn\"]\n[classifier]\nradios = 1\n");
     folder.refuses("p.toml", &[], 2, &["p.toml:3", "radios"]);
 }
