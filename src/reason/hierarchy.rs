@@ -1,7 +1,6 @@
 //! Names in IRI order, and the direct part of a transitive relation on them.
 
 use fixedbitset::FixedBitSet;
-use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::datalog::{Term, Terms};
@@ -52,26 +51,6 @@ pub struct Hierarchy(pub Vec<Vec<u32>>);
 impl Hierarchy {
     pub fn is_under(&self, class: u32, other: u32) -> bool {
         self.0[class as usize].binary_search(&other).is_ok()
-    }
-
-    /// The classes directly over each class, and those equivalent to it. `children` lists the classes
-    /// that hang from each, which are not in the hierarchy themselves.
-    pub fn direct(&self, children: &[Vec<u32>], bottom: u32) -> Vec<Vec<u32>> {
-        let mut direct = self.lowest(&self.0, true);
-        let mut is_anchor = vec![true; children.len()];
-        children.iter().flatten().for_each(|&child| is_anchor[child as usize] = false);
-        let mut open: Vec<u32> =
-            (0..).zip(is_anchor).filter_map(|(class, is)| is.then_some(class)).collect();
-        while let Some(parent) = open.pop() {
-            for &child in &children[parent as usize] {
-                let over = &direct[parent as usize];
-                let equals = over.iter().copied().filter(|&other| self.is_under(other, parent));
-                direct[child as usize] =
-                    if *over == [bottom] { vec![bottom] } else { equals.merge([parent]).collect() };
-                open.push(child);
-            }
-        }
-        direct
     }
 
     /// Keeps of each set of classes those with none of the others strictly under them. Each set must

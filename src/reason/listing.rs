@@ -2,10 +2,11 @@
 
 use rayon::prelude::*;
 
+use super::hanging::Hanging;
 use super::hierarchy::{Hierarchy, Order};
 use super::{Closure, Reasoner};
 use crate::datalog::{Facts, Term};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::owl::iri::{NOTHING, OWL, RDF, RDFS, THING};
 use crate::owl::{LeftOut, class_iri};
 
@@ -45,15 +46,22 @@ impl Reasoner<'_> {
     /// Which named class is under which.
     pub fn classify(&self, extent: Extent) -> Result<Listing> {
         let input = self.ontology.facts();
-        let files = match extent {
-            Extent::Direct => &["taxonomy.dl", "trees.dl"][..],
-            Extent::All => &["taxonomy.dl"],
-        };
-        let Closure { facts, left_out } =
-            self.close(input, files, &["subclass", "universal", "doubtful", "hangs"])?;
         let (thing, nothing) = (self.class(THING), self.class(NOTHING));
         let classes = input.rows("class").map(|row| row[0]).filter(|&class| class != thing);
         let order = Order::new(self.terms, classes.chain([nothing]));
+        let close = |files: &[&str]| -> Result<_> {
+            let closure =
+                self.close(input, files, &["subclass", "universal", "doubtful", "hangs"])?;
+            let hanging = Hanging::new(order.group(&order, pairs(&closure.facts, "hangs")));
+            Ok(hanging.map(|hanging| (closure, hanging)))
+        };
+        let shortcut =
+            if extent == Extent::Direct { close(&["taxonomy.dl", "trees.dl"])? } else { None };
+        let (Closure { facts, left_out }, hanging) = match shortcut {
+            Some(closed) => closed,
+            None => close(&["taxonomy.dl"])?
+                .ok_or_else(|| Error::input("the rules hang classes in a cycle"))?,
+        };
         let doubtful = facts.rows("doubtful").map(|row| row[0]).filter(|&class| {
             class_iri(self.terms, class).is_some() && ![thing, nothing].contains(&class)
         });
@@ -64,11 +72,7 @@ impl Reasoner<'_> {
             *classes = vec![bottom];
         }
         let hierarchy = Hierarchy(over);
-        let direct = (extent == Extent::Direct).then(|| {
-            let children =
-                order.group(&order, pairs(&facts, "hangs").map(|[child, parent]| [parent, child]));
-            hierarchy.direct(&children, bottom)
-        });
+        let direct = (extent == Extent::Direct).then(|| hanging.direct(&hierarchy, bottom));
         let under = self.terms.iri(&format!("{RDFS}subClassOf"));
         let equivalent = self.terms.iri(&format!("{OWL}equivalentClass"));
         let height = |class: u32| hierarchy.0[class as usize].len();

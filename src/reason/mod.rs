@@ -13,6 +13,7 @@
 //! ```
 
 mod entail;
+mod hanging;
 mod hierarchy;
 mod listing;
 mod live;

@@ -133,10 +133,11 @@ fn the_rules_agree_with_the_textbook() {
 
 #[test]
 fn the_direct_hierarchy_is_the_reduction_of_the_whole() {
-    for seed in 0..200 {
+    for seed in 0..500 {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let mut axioms =
-            (0..random.random_range(0..8)).map(|_| Axiom::random(&mut random).text()).collect_vec();
+        let mut axioms = (0..random.random_range(0..[8, 3][seed as usize % 2]))
+            .map(|_| Axiom::random(&mut random).text())
+            .collect_vec();
         for class in 3..16 {
             let other = random.random_range(0..16);
             axioms.push(match random.random_range(0..40) {
@@ -146,6 +147,11 @@ fn the_direct_hierarchy_is_the_reduction_of_the_whole() {
                 3..8 => format!("SubClassOf(:n{other} :n{class})"),
                 _ => format!("SubClassOf(:n{class} :n{})", other % class),
             });
+        }
+        // Several parents, some of them over others.
+        for _ in 0..seed % 4 * 6 {
+            let class = random.random_range(3..16);
+            axioms.push(format!("SubClassOf(:n{class} :n{})", random.random_range(0..class)));
         }
         let ontology = ontology(&axioms.join("\n"));
         let reasoner = Reasoner::new(&ontology);
