@@ -10,6 +10,9 @@ use std::process::Command;
 
 use surnia::project::transfer::{Keep, Options, Study};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const SAMPLES: usize = 200;
 
 fn main() -> Result<(), Box<dyn Error>> {

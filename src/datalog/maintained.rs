@@ -34,6 +34,11 @@ impl Maintained {
         Ok(changes)
     }
 
+    /// Whether any output depends on the input `relation`.
+    pub fn reads(&self, relation: &str) -> bool {
+        self.plan.inputs().any(|(name, _)| name == relation)
+    }
+
     pub fn inputs(&self) -> &Facts {
         &self.inputs
     }

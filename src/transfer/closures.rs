@@ -136,7 +136,7 @@ impl Closures {
             let mut local = members
                 .iter()
                 .map(|&at| &self.members[at])
-                .filter(|m| m.local.contains(&entailment))
+                .filter(|m| m.has_locally(&entailment))
                 .peekable();
             let origin = match local.peek().copied() {
                 None => Origin::Imported,
@@ -206,7 +206,8 @@ impl Closures {
         let acts_at_a_distance = before.len("distant") + self.worlds.outputs().len("distant") > 0;
         // By world, where none is the base: the individuals that changed, where none is all.
         let mut changed = FxHashSet::<(Option<Term>, Option<Term>)>::default();
-        for (relation, table) in given.added.tables().chain(given.removed.tables()) {
+        let tables = given.added.tables().chain(given.removed.tables());
+        for (relation, table) in tables.filter(|(relation, _)| self.worlds.reads(relation)) {
             let (name, level) = Worlds::of_input(relation);
             let is_assertion = ["has_type", "has_link", "has_value", "declared"].contains(&name)
                 && !acts_at_a_distance;
@@ -267,6 +268,11 @@ impl Member {
         let all = self.tally.entailments(closed, self.world, &self.seen.known).into_iter();
         all.filter(move |(_, samples)| samples.len() as f64 >= least)
             .map(|(entailment, _)| entailment)
+    }
+
+    /// Whether its closure had `entailment` before any external knowledge.
+    pub fn has_locally(&self, entailment: &Entailment) -> bool {
+        self.local.contains(entailment)
     }
 
     fn mask(&self, samples: &Samples) -> Vec<bool> {

@@ -25,11 +25,13 @@ pub fn of(
     let named = entailments.into_iter().map(|(entailment, origin, domains)| {
         let (text, phrase) = (naming.text(&entailment), naming.phrase(&entailment));
         // Of entailments that always come together, the first names them all. What is said of a
-        // domain's keys reads best, then what is said of the ontology's own individuals.
+        // domain's keys reads best, then what is said of the names that the ontology labels.
         let is_key = placeholders.contains(&entailment.subject);
-        let is_own = vocabulary.contains(owl::Entity::Individual, entailment.subject);
+        let is_own = vocabulary.label(entailment.subject).is_some();
         let rank = (!is_key, !is_own, entailment.object.is_some(), phrase.len(), text.clone());
-        (rank, evidence::Entailment { text, phrase, origin: Some(origin), domains })
+        let is_imported = |member: &usize| !closures.members()[*member].has_locally(&entailment);
+        let imported_in = domains.iter().copied().filter(is_imported).collect();
+        (rank, evidence::Entailment { text, phrase, origin: Some(origin), domains, imported_in })
     });
     let domain = |Member { domain, seen, .. }: &Member| evidence::Domain {
         name: domain.name.clone(),

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use surnia::transfer::evidence::{
-    Origin, Part, Rate, Rates, Reading, Scores, Settings, explain_pair, find,
+    Part, Rate, Rates, Reading, Scores, Settings, explain_pair, find,
 };
 
 use crate::studies::*;
@@ -117,7 +117,7 @@ fn equal_scores_have_no_evidence() {
 fn factors_are_measured_for_each_part_of_the_knowledge() {
     let (mut all, scores) = coastal_study();
     assert!(find(&all, &scores, &everything()).unwrap().factors_by_part.is_empty());
-    all.entailments[..5].iter_mut().for_each(|one| one.origin = Some(Origin::Imported));
+    all.entailments[..5].iter_mut().for_each(|one| one.imported_in = one.domains.clone());
     let found = find(&all, &scores, &everything()).unwrap();
     let (external, local) = all.entailments.split_at(5);
     for (part, facts) in [(Part::External, external), (Part::Local, local)] {

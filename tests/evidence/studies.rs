@@ -26,6 +26,7 @@ pub fn names(domains: usize) -> Vec<String> {
 
 pub fn entailment(text: impl ToString, domains: impl IntoIterator<Item = usize>) -> Entailment {
     Entailment {
+        imported_in: Vec::new(),
         text: text.to_string(),
         phrase: text.to_string(),
         origin: Some(Origin::Asserted),

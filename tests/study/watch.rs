@@ -8,6 +8,7 @@ use rand::prelude::*;
 use serde_json::Value;
 use surnia::datalog::Engine;
 use surnia::project::transfer::{Options, Study, Update};
+use surnia::transfer::evidence::{Part, Rate, Rates};
 
 use crate::shops::{Shops, closures, knowledge_base, triple};
 use crate::{edit, surnia};
@@ -94,7 +95,7 @@ fn only_the_samples_that_reach_a_change_are_closed_again() {
     let known = || shops.orders.iter().filter(|order| order.wait.is_some());
     let mut closed = |lines: &str| apply(&mut study, lines).unwrap().samples_closed;
     assert_eq!(
-        closed("+ ClassAssertion(:Coast :c4)"),
+        closed("+ ClassAssertion(:NewClass :c4)"),
         known().filter(|order| order.courier == 4).count()
     );
     assert_eq!(
@@ -102,6 +103,22 @@ fn only_the_samples_that_reach_a_change_are_closed_again() {
         known().filter(|order| order.shop == 5).count()
     );
     assert_eq!(closed("+ ObjectPropertyAssertion(kb:in kb:elsewhere kb:port)"), 0);
+}
+
+#[test]
+fn an_import_leaves_the_local_rates_alone() {
+    let shops = Shops::new();
+    let mut study = watched(&shops);
+    let rates = |study: &Study, part| {
+        let rates = Rates::new(&study.knowledge(), part);
+        (1..6).map(|target| rates.get(Rate::Inv, 0, target)).collect_vec()
+    };
+    let before = [Part::Local, Part::External].map(|part| rates(&study, part));
+    // Shop 0 now reaches the courier that shops 1 and 4 have by themselves.
+    apply(&mut study, "+ ObjectPropertyAssertion(:uses :s0 :c1)").unwrap();
+    assert!(closures(&study).contains("s0\tCourier(c1)"));
+    assert_eq!(rates(&study, Part::Local), before[0]);
+    assert_ne!(rates(&study, Part::External), before[1]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::matrix::{Matrix, Transfer};
 use super::permutation::{Draw, Null, affordable, permutation};
 use super::statistics::{mean, pearson};
-use super::{Correlation, Factor, Knowledge, Origin, Reading, Settings, Test};
+use super::{Correlation, Entailment, Factor, Knowledge, Reading, Settings, Test};
 
 /// A part of the knowledge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -43,13 +43,16 @@ pub struct Rates {
 impl Rates {
     pub fn new(knowledge: &Knowledge, part: Part) -> Self {
         let domains = knowledge.domains.len();
-        let in_part = knowledge.entailments.iter().filter(|entailment| {
-            let imported = entailment.origin == Some(Origin::Imported);
-            part == Part::Both || imported == (part == Part::External)
-        });
+        let holders =
+            knowledge.entailments.iter().map(|Entailment { domains, imported_in, .. }| {
+                let is_in_part = |domain: &&usize| {
+                    part == Part::Both || imported_in.contains(domain) == (part == Part::External)
+                };
+                domains.iter().filter(is_in_part).collect_vec()
+            });
         let mut shared = vec![0; domains * domains];
-        for (holders, count) in in_part.map(|entailment| &entailment.domains).counts() {
-            let holders = holders.iter().sorted().dedup().collect_vec();
+        for (holders, count) in holders.counts() {
+            let holders = holders.into_iter().sorted().dedup().collect_vec();
             for (&a, &b) in itertools::iproduct!(&holders, &holders) {
                 shared[a * domains + b] += count;
             }
@@ -103,10 +106,12 @@ impl Embedding {
 /// The factors whose γ is defined, tested as one family. The parts of the knowledge are
 /// measured apart only if it has both.
 pub(super) fn factors(matrix: &Matrix, settings: &Settings) -> Vec<Factor> {
-    let origins = matrix.knowledge.entailments.iter().map(|entailment| entailment.origin);
-    let parts = match origins.map(|origin| origin == Some(Origin::Imported)).all_equal() {
-        true => &[Part::Both][..],
-        false => &[Part::Both, Part::Local, Part::External],
+    let any = |has: fn(&Entailment) -> bool| matrix.knowledge.entailments.iter().any(has);
+    let has_both = any(|one| !one.imported_in.is_empty())
+        && any(|one| one.imported_in.len() < one.domains.len());
+    let parts = match has_both {
+        true => &[Part::Both, Part::Local, Part::External][..],
+        false => &[Part::Both],
     };
     let identity = (0..matrix.domains()).collect_vec();
     let embeddings = parts.iter().flat_map(|&part| {

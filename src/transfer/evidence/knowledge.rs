@@ -40,6 +40,8 @@ pub struct Entailment {
     pub origin: Option<Origin>,
     /// The positions in [`Knowledge::domains`] of those that have it.
     pub domains: Vec<usize>,
+    /// Those of them that have it only through external knowledge.
+    pub imported_in: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -86,7 +88,13 @@ impl Knowledge {
         let entailments = holders.into_iter().map(|((_, text), holders)| {
             let domains = holders.iter().filter_map(|name| names.binary_search(name).ok());
             let domains = domains.sorted().dedup().collect();
-            Entailment { phrase: text.clone(), text, origin: None, domains }
+            Entailment {
+                phrase: text.clone(),
+                text,
+                origin: None,
+                domains,
+                imported_in: Vec::new(),
+            }
         });
         let entailments = entailments.collect();
         let domains = names.into_iter().map(|name| Domain { name, ..Domain::default() }).collect();
