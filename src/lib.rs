@@ -1,4 +1,11 @@
 //! Surnia explains machine learning in the words of an ontology.
+//!
+//! | To | Start from |
+//! |---|---|
+//! | Explain a classifier | [`project::classifier`] |
+//! | Explain transfer, and follow external knowledge | [`project::transfer::Study`] |
+//! | Classify, realize, prove, and follow axioms | [`reason::Reasoner`] |
+//! | Run Datalog, once or live | [`datalog::Plan`], [`datalog::Live`] |
 
 // Each module imports only the modules above it.
 pub mod error;

@@ -2,7 +2,7 @@
 
 from itertools import permutations, product
 
-from scipy.stats import pearsonr  # type: ignore[import-untyped]
+from scipy.stats import pearsonr
 
 
 def fti(source: int, target: int) -> float:

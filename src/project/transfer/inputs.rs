@@ -44,7 +44,7 @@ pub fn choose(
         definition.push(String::from_utf8_lossy(&files::read_bytes(path)?).into_owned());
     }
     definition.extend(options.rules.edited().map(|file| file.text.clone()));
-    let pin = state.map(|state| state.pin(definition));
+    let pin = state.map(|state| state.pin(&definition));
     if let Some(pin) = pin.as_ref().filter(|_| !options.repin)
         && let Some(inputs) = pin.read()?
     {

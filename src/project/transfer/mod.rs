@@ -204,13 +204,8 @@ impl Study {
 
     /// Trains every transfer, or takes its result from the project's state.
     pub fn train(&self) -> Result<Transfers> {
-        let store = self.state.as_ref().map(State::transfers);
-        learning::train(
-            &self.data,
-            &self.settings.learning,
-            store.as_deref(),
-            self.options.progress,
-        )
+        let store = self.state.as_ref().map(State::folder);
+        learning::train(&self.data, &self.settings.learning, store, self.options.progress)
     }
 
     /// The entailments of each domain, as they stand now.

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Place, Result};
 use crate::files;
 use crate::transfer::encoding::Input;
+use crate::transfer::learning::content_key;
 
 const FORMAT: u32 = 1;
 
@@ -51,17 +51,13 @@ impl State {
     }
 
     /// The folder for trained results, which are stored by their content.
-    pub fn transfers(&self) -> PathBuf {
-        self.folder.join("transfers")
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// The file of the inputs that are pinned for a study with this `definition`.
-    pub fn pin<T: AsRef<[u8]>>(&self, definition: impl IntoIterator<Item = T>) -> Pin {
-        let digest = definition
-            .into_iter()
-            .fold(Sha256::new(), |all, part| all.chain_update(Sha256::digest(part)));
-        let name: String =
-            digest.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+    pub fn pin(&self, definition: &[String]) -> Pin {
+        let name = content_key(&definition.iter().map(String::as_bytes).collect::<Vec<_>>());
         Pin(self.folder.join(format!("inputs-{name}.json")))
     }
 }

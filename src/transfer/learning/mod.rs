@@ -15,6 +15,7 @@ mod transfers;
 
 pub use rows::{DomainData, Rows, auc};
 pub use settings::Settings;
+pub(crate) use store::key as content_key;
 pub use study::train;
 pub use transfers::{DomainSummary, Summary, Transfers};
 
