@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Study;
 use crate::datalog::{Term, Value};
 use crate::error::{Error, Result};
+use crate::owl::iri::STANDARD_PREFIXES;
 use crate::owl::{Axiom, Kind, Prefixes};
 use crate::source::PredicateKind;
 
@@ -66,8 +67,10 @@ impl Study {
             .map(|stated| stated.axiom.clone())
             .chain(keys)
             .chain(assertions);
+        let prefixes =
+            STANDARD_PREFIXES.map(|(name, iri)| format!("Prefix({name}:=<{iri}>)\n")).concat();
         Ok(format!(
-            "Ontology(\n{}\n)\n",
+            "{prefixes}Ontology(\n{}\n)\n",
             axioms.map(|axiom| axiom.show(terms, &Prefixes::new())).sorted().dedup().join("\n")
         ))
     }
