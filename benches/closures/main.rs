@@ -1,8 +1,8 @@
 //! Times the closing of a study's samples beside ELK 0.4.3 on each sample's ontology.
 //!
 //! `cargo bench --bench closures -- PROJECT.toml ELK.jar`. Both run on one thread. Surnia's time
-//! covers every sample, with its mapping, its label and the tally. ELK's covers realization alone,
-//! of 200 samples that are parsed already, in a warm JVM.
+//! covers every sample, with its mapping, its label and the tally. ELK's covers 200 samples that
+//! are parsed already, in a warm JVM.
 
 use std::error::Error;
 use std::path::Path;
@@ -36,9 +36,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into());
     }
-    let theirs: f64 = String::from_utf8(output.stdout)?.trim().parse()?;
     println!("Surnia: {:.1} µs a sample, over {samples}", ours * 1e6);
-    println!("ELK: {:.0} µs a sample", theirs * 1e6);
-    println!("Times faster: {:.0} (target 100)", theirs / ours);
+    let seconds = String::from_utf8(output.stdout)?;
+    for (part, theirs) in ["whole run", "realization alone"].iter().zip(seconds.split_whitespace())
+    {
+        let theirs: f64 = theirs.parse()?;
+        println!(
+            "ELK, {part}: {:.0} µs, {:.0} times as long (target 100)",
+            theirs * 1e6,
+            theirs / ours
+        );
+    }
     Ok(())
 }
