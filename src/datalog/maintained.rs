@@ -25,12 +25,17 @@ impl Maintained {
         let changes = match &mut self.live {
             Some(live) => {
                 let Changes { added, removed } = Changes::between(&self.inputs, &inputs);
-                live.commit(&added, &removed)?
+                let changes = live.commit(&added, &removed)?;
+                self.outputs.apply(&changes);
+                changes
             }
-            None => Changes::between(&self.outputs, &self.plan.run(&inputs, Engine::Batch)?),
+            None => {
+                let outputs = self.plan.run(&inputs, Engine::Batch)?;
+                let before = std::mem::replace(&mut self.outputs, outputs);
+                Changes::between(&before, &self.outputs)
+            }
         };
         self.inputs = inputs;
-        self.outputs.apply(&changes);
         Ok(changes)
     }
 

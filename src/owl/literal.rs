@@ -23,7 +23,8 @@ pub(super) fn tagged(terms: &Terms, text: &str, language: &str) -> Term {
     literal(terms, &format!("{text}@{language}"), PLAIN_LITERAL)
 }
 
-pub(super) fn from_rdf(terms: &Terms, rdf: &oxrdf::Literal) -> Term {
+/// The term for an RDF literal, as an ontology holds it.
+pub fn from_rdf(terms: &Terms, rdf: &oxrdf::Literal) -> Term {
     match rdf.language() {
         Some(language) => tagged(terms, rdf.value(), language),
         None => literal(terms, rdf.value(), rdf.datatype().as_str()),

@@ -16,7 +16,7 @@ mod write;
 
 pub use iri::{Prefixes, local_name};
 pub use left_out::LeftOut;
-pub use literal::{literal, plain_literal};
+pub use literal::{from_rdf as rdf_literal, literal, plain_literal};
 pub use normal::facts_of;
 pub use ontology::{Ontology, Stated};
 pub use question::Question;

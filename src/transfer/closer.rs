@@ -178,12 +178,9 @@ impl Closer {
             let id = [domain.rows[sample as usize][0]];
             let of_kind =
                 |kind: PredicateKind| mapped.with_prefix(kind.asserted(), &id).map(|row| &row[1..]);
-            let is_outcome = |kind, row| {
-                self.outcome.iter().any(|pattern| pattern.kind == kind && pattern.matches(row))
-            };
             if !PredicateKind::ALL
                 .into_iter()
-                .any(|kind| of_kind(kind).any(|row| is_outcome(kind, row)))
+                .any(|kind| of_kind(kind).any(|row| is_outcome(&self.outcome, kind, row)))
             {
                 continue;
             }
@@ -196,7 +193,7 @@ impl Closer {
                 let hidden = assertions.outcome.table_mut(kind.asserted(), 3 + arity);
                 for row in of_kind(kind) {
                     let (x, p, y) = (row[0], row[1], row[arity - 1]);
-                    if is_outcome(kind, row) {
+                    if is_outcome(&self.outcome, kind, row) {
                         hidden.push(&[worlds[0], worlds[1], Term::ZERO, x, p, y][..3 + arity]);
                     } else {
                         known.push(&[worlds[0], worlds[1], x, p, y][..2 + arity]);
@@ -264,6 +261,11 @@ impl Closer {
         let message = format!("the sample {id} of {} contradicts the ontology", domain.name);
         Err(Error::new(ErrorKind::Inconsistent, message))
     }
+}
+
+/// Whether an assertion of this kind is among those that the `outcome` hides from the features.
+pub fn is_outcome(outcome: &[Pattern], kind: PredicateKind, row: &[Term]) -> bool {
+    outcome.iter().any(|pattern| pattern.kind == kind && pattern.matches(row))
 }
 
 fn sample_of(row: &[Term]) -> u32 {

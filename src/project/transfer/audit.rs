@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::datalog::{self, Engine, Facts, Plan, Table, Term, Terms, Value, lineage};
 use crate::error::Result;
 use crate::source::{Mapping, Names, Pattern, PredicateKind, Tables};
+use crate::transfer::closer;
 use crate::transfer::domains::{Columns, Domain};
 
 /// Why a row is traced.
@@ -80,12 +81,10 @@ impl Sources<'_> {
             let of_kind = |kind: PredicateKind| {
                 asserted.with_prefix(kind.asserted(), &[id]).map(move |row| (kind, row))
             };
-            let is_outcome =
-                |kind, row: &[Term]| outcome.iter().any(|p| p.kind == kind && p.matches(&row[1..]));
             PredicateKind::ALL
                 .into_iter()
                 .flat_map(of_kind)
-                .map(|(kind, row)| (kind, row, is_outcome(kind, row)))
+                .map(|(kind, row)| (kind, row, closer::is_outcome(outcome, kind, &row[1..])))
                 .collect_vec()
         };
         let has_outcome =

@@ -8,12 +8,15 @@ use super::Options;
 use crate::datalog::{Facts, Term};
 use crate::error::{Error, Result};
 use crate::project::ProjectFile;
-use crate::source::Names;
+use crate::source::{Endpoint, Names};
 use crate::transfer::import::{Decision, Importer, Settings};
 use crate::transfer::roots::Roots;
 
 /// Each knowledge base's decisions, by its name.
 pub type Imports = BTreeMap<String, Vec<Decision>>;
+
+/// The `[external]` tables, by name.
+pub type Bases = BTreeMap<String, Settings>;
 
 /// Triples, each with whether it is to hold.
 pub type TripleChange = BTreeMap<[Term; 3], bool>;
@@ -22,8 +25,8 @@ pub type TripleChange = BTreeMap<[Term; 3], bool>;
 pub struct External(pub BTreeMap<String, Importer>);
 
 /// The `[external]` tables, with their paths resolved and any files given in place of their own.
-pub fn settings(file: &ProjectFile, options: &Options) -> Result<BTreeMap<String, Settings>> {
-    let mut bases: BTreeMap<String, Settings> = file.section("external")?.unwrap_or_default();
+pub fn settings(file: &ProjectFile, options: &Options) -> Result<Bases> {
+    let mut bases: Bases = file.section("external")?.unwrap_or_default();
     bases.values_mut().for_each(|base| base.resolve(file.folder()));
     if !options.external.is_empty() {
         let message = format!(
@@ -35,7 +38,7 @@ pub fn settings(file: &ProjectFile, options: &Options) -> Result<BTreeMap<String
     }
     // They are read only after the samples are closed, which is late to hear of a slip.
     let sources = bases.values().flat_map(|base| &base.from);
-    for path in sources.filter(|source| !source.to_string_lossy().contains("://")) {
+    for path in sources.filter(|source| Endpoint::url(source).is_none()) {
         path.metadata().map_err(|cause| Error::io(path, cause))?;
     }
     Ok(bases)
@@ -44,18 +47,19 @@ pub fn settings(file: &ProjectFile, options: &Options) -> Result<BTreeMap<String
 impl External {
     pub fn import(
         file: &ProjectFile,
+        bases: &Bases,
         names: &Names,
         base: &Facts,
         roots: &[Term],
         options: &Options,
     ) -> Result<Self> {
-        let import = |(name, settings): (String, Settings)| {
+        let import = |(name, settings): (&String, &Settings)| {
             let Options { rules, engine, progress, .. } = options;
-            let importer = Importer::new(&settings, names, rules, base, roots, *engine, *progress)
-                .map_err(|error| error.at(file.place(&["external", &name])))?;
-            Ok((name, importer))
+            let importer = Importer::new(settings, names, rules, base, roots, *engine, *progress)
+                .map_err(|error| error.at(file.place(&["external", name])))?;
+            Ok((name.clone(), importer))
         };
-        settings(file, options)?.into_iter().map(import).try_collect().map(External)
+        bases.iter().map(import).try_collect().map(External)
     }
 
     /// For each domain, what is imported for its root individuals.

@@ -22,6 +22,41 @@ pub fn choose(
     options: &Options,
     terms: &Terms,
 ) -> Result<Vec<Input>> {
+    let pin =
+        state.map(|state| Ok(state.pin(&definition(file, settings, options)?))).transpose()?;
+    if let Some(pin) = pin.as_ref().filter(|_| !options.repin)
+        && let Some(inputs) = pin.read()?
+    {
+        options.progress.note(format_args!(
+            "Inputs: {} as pinned in {}",
+            inputs.len(),
+            pin.0.display()
+        ));
+        return Ok(inputs);
+    }
+
+    let stage = options.progress.stage("Inputs", 1);
+    let inputs = encoding::choose(
+        &closures.trained().map(Member::closed).collect_vec(),
+        settings.features,
+        terms,
+    );
+    if inputs.is_empty() {
+        return Err(Error::input(
+            "the training samples have no known outcome, or nothing that varies between them",
+        )
+        .at(file.place(&["transfer", "sample"]))
+        .help(
+            "check `outcome` and `split`, and that rules of the mapping read the sample relation",
+        ));
+    }
+    pin.map(|pin| pin.write(&inputs)).transpose()?;
+    stage.finish(format_args!("{} chosen on the training samples", inputs.len()));
+    Ok(inputs)
+}
+
+/// Everything that the study means, as texts to name its pin by.
+fn definition(file: &ProjectFile, settings: &Settings, options: &Options) -> Result<Vec<String>> {
     let Settings { sample, domain, time, target, outcome, split, domains, features, .. } = settings;
     let (data, test_from) = (
         file.data.as_ref().and_then(|data| data.file_name()?.to_str()),
@@ -44,31 +79,5 @@ pub fn choose(
         definition.push(String::from_utf8_lossy(&files::read_bytes(path)?).into_owned());
     }
     definition.extend(options.rules.edited().map(|file| file.text.clone()));
-    let pin = state.map(|state| state.pin(&definition));
-    if let Some(pin) = pin.as_ref().filter(|_| !options.repin)
-        && let Some(inputs) = pin.read()?
-    {
-        options.progress.note(format_args!(
-            "Inputs: {} as pinned in {}",
-            inputs.len(),
-            pin.0.display()
-        ));
-        return Ok(inputs);
-    }
-
-    let stage = options.progress.stage("Inputs", 1);
-    let inputs =
-        encoding::choose(&closures.trained().map(Member::closed).collect_vec(), *features, terms);
-    if inputs.is_empty() {
-        return Err(Error::input(
-            "the training samples have no known outcome, or nothing that varies between them",
-        )
-        .at(file.place(&["transfer", "sample"]))
-        .help(
-            "check `outcome` and `split`, and that rules of the mapping read the sample relation",
-        ));
-    }
-    pin.map(|pin| pin.write(&inputs)).transpose()?;
-    stage.finish(format_args!("{} chosen on the training samples", inputs.len()));
-    Ok(inputs)
+    Ok(definition)
 }

@@ -81,6 +81,7 @@ pub struct Study {
     ontology: Ontology,
     vocabulary: Vocabulary,
     closures: Closures,
+    bases: external::Bases,
     external: External,
     placeholders: Vec<Term>,
     roots: Vec<roots::Roots>,
@@ -114,7 +115,7 @@ impl Study {
         let mut vocabulary = ontology.vocabulary().clone();
         vocabulary.add_prefixes(file.prefixes.clone());
         let names = Names::new(&vocabulary, &file.prefixes, &terms);
-        external::settings(&file, &options)?;
+        let bases = external::settings(&file, &options)?;
 
         let Mapped { closer, base, domains, placeholders, audit } =
             samples::map(&file, &settings, &ontology, &names, &options, with_audit)?;
@@ -145,6 +146,7 @@ impl Study {
             file,
             base,
             audit,
+            bases,
             external: External::default(),
             placeholders,
             roots: Vec::new(),
@@ -185,7 +187,7 @@ impl Study {
     fn import(&self, roots: &[roots::Roots]) -> Result<External> {
         let all =
             roots.iter().flat_map(|roots| roots.individuals.iter().copied()).unique().collect_vec();
-        External::import(&self.file, &self.names(), &self.base, &all, &self.options)
+        External::import(&self.file, &self.bases, &self.names(), &self.base, &all, &self.options)
     }
 
     fn names(&self) -> Names<'_> {

@@ -32,14 +32,7 @@ impl Form {
             (Form::Plain, Term::BlankNode(node)) => {
                 terms.compound(BLANK, terms.text(node.as_str()), datalog::Term::MISSING)
             }
-            (Form::Plain, Term::Literal(literal)) => match literal.language() {
-                Some(language) => owl::literal(
-                    terms,
-                    &format!("{}@{language}", literal.value()),
-                    owl::iri::PLAIN_LITERAL,
-                ),
-                None => owl::literal(terms, literal.value(), literal.datatype().as_str()),
-            },
+            (Form::Plain, Term::Literal(literal)) => owl::rdf_literal(terms, literal),
         }
     }
 }
