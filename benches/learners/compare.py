@@ -1,141 +1,97 @@
-"""Runs concept-learning tasks with Surnia's defaults, beside Ontolearn's learners.
+"""Runs concept-learning tasks with Surnia's defaults, and compares with Ontolearn's learners.
 
-    python3 benches/learners/compare.py TASKS [--peers PYTHON] [--seconds 10] [--only family/uncle ...]
+    python3 benches/learners/compare.py TASKS [--peers RESULTS] [--only family/uncle ...]
 
-TASKS holds NAME/ontology.owl.gz and NAME/TASK/folds.tsv, whose columns are iri, label (pos or neg)
-and fold. PYTHON is an interpreter that can run peer.py. With none, only Surnia runs.
+TASKS is laid out as tasks.py says, and RESULTS is what peer.py wrote for them. With none, only
+Surnia's figures are printed.
 
-Two figures are printed for each task. One is the mean test F1 over the folds. The other is the time
-to the best peer's accuracy on all examples, with Surnia's loading but not the peer's. A peer is run again with
-twice the time until it gets there, and is credited with the start of that last doubling.
+"F1" is the mean test F1 over the folds. "Accuracy" is on all examples: Surnia's is that of its
+answer, and the peers' is the highest of any concept that one of them tested. The speed-up compares
+the first times that each reached the peers' accuracy, and is 1 if Surnia never did. The peer's time
+is CPU time without loading. Surnia's is wall time on one thread, and is given with and without
+loading, reasoning and borders.
 """
 
 import argparse
-import csv
 import json
+import math
 import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
-PEERS = ["EvoLearner", "CELOE", "ALCSAT"]
-LEAKS = {"mutagenesis": ["act"], "nctrer": ["ActivityScore_NCTRER"]}
-DOUBLINGS = 6
+from tasks import PEERS, Example, Task, labelled, tasks
 
-Example = dict[str, str]
+TOLERANCE = 1e-9
 
 
-def run(command: list[str], request: str = "") -> Any:
-    done = subprocess.run(command, input=request, stdout=subprocess.PIPE, text=True, check=True)
-    return json.loads(done.stdout.splitlines()[-1])
+def surnia(task: Task, examples: list[Example], options: argparse.Namespace, *flags: str) -> Any:
+    command = [options.surnia, "explain", "classifier", "--ontology", str(task.ontology), *flags]
+    command += ["--json", "--quiet", "--threads", "1"]
+    command += [f"--exclude={leak}" for leak in task.leaks]
+    with tempfile.TemporaryDirectory() as folder:
+        for label, flag in (("pos", "--positive"), ("neg", "--negative")):
+            Path(folder, label).write_text("\n".join(labelled(examples, label)), encoding="utf-8")
+            command += [flag, str(Path(folder, label))]
+        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def labelled(examples: list[Example], label: str) -> list[str]:
-    return [example["iri"] for example in examples if example["label"] == label]
+def surnia_matches(task: Task, fold: str, options: argparse.Namespace) -> set[str]:
+    """The examples that match what Surnia learns without a fold."""
+    with tempfile.NamedTemporaryFile("w", suffix=".dl", encoding="utf-8") as rule:
+        rule.write(surnia(task, task.training(fold), options)["rule"])
+        rule.flush()
+        # A fold may have one label only, so all examples are scored.
+        result = surnia(task, task.examples, options, "--query", rule.name)
+    found = set(labelled(task.examples, "pos")).difference(result["false_negatives"])
+    return found.union(result["false_positives"])
 
 
-class Task:
-    def __init__(self, folds: Path, options: argparse.Namespace) -> None:
-        self.options = options
-        self.ontology = folds.parent.parent / "ontology.owl.gz"
-        self.leaks = LEAKS.get(self.ontology.parent.name, [])
-        with folds.open(encoding="utf-8") as file:
-            self.examples = list(csv.DictReader(file, delimiter="\t"))
-        self.splits = [
-            tuple(
-                [e for e in self.examples if (e["fold"] == fold) == is_test]
-                for is_test in (False, True)
-            )
-            # F1 is not defined on a fold with no positive example.
-            for fold in sorted({e["fold"] for e in self.examples if e["label"] == "pos"})
-        ]
-
-    def surnia(self, examples: list[Example], *flags: str) -> Any:
-        command = [
-            self.options.surnia,
-            "explain",
-            "classifier",
-            "--ontology",
-            str(self.ontology),
-            *flags,
-        ]
-        command += [
-            "--json",
-            "--quiet",
-            "--threads",
-            "1",
-            "--time-limit",
-            str(self.options.seconds),
-        ]
-        command += [f"--exclude={leak}" for leak in self.leaks]
-        with tempfile.TemporaryDirectory() as folder:
-            for label, flag in (("pos", "--positive"), ("neg", "--negative")):
-                Path(folder, label).write_text(
-                    "\n".join(labelled(examples, label)), encoding="utf-8"
-                )
-                command += [flag, str(Path(folder, label))]
-            return run(command)
-
-    def surnia_f1(self, training: list[Example], test: list[Example]) -> float:
-        with tempfile.NamedTemporaryFile("w", suffix=".dl", encoding="utf-8") as rule:
-            rule.write(self.surnia(training)["rule"])
-            rule.flush()
-            # A fold may have one label only, so all examples are scored and the test's are counted.
-            result = self.surnia(self.examples, "--query", rule.name)
-        wrong = {*result["false_positives"], *result["false_negatives"]}
-        return f1(
-            test, {e["iri"] for e in self.examples if (e["label"] == "pos") != (e["iri"] in wrong)}
-        )
-
-    def peer(self, learner: str, runs: list[tuple[list[Example], float]]) -> Any:
-        fits = [
-            {"pos": labelled(seen, "pos"), "neg": labelled(seen, "neg"), "seconds": s}
-            for seen, s in runs
-        ]
-        request = {
-            "learner": learner,
-            "ontology": str(self.ontology),
-            "exclude": self.leaks,
-            "fits": fits,
-        }
-        return run(
-            [self.options.peers, str(Path(__file__).with_name("peer.py"))], json.dumps(request)
-        )
-
-    def accuracy(self, matched: set[str]) -> float:
-        return statistics.mean(
-            (e["label"] == "pos") == (e["iri"] in matched) for e in self.examples
-        )
-
-    def compare(self) -> tuple[dict[str, float], float, float, float]:
-        """Each learner's F1, Surnia's and the best peer's accuracy, and Surnia's speed-up."""
-        scores = {"Surnia": statistics.mean(self.surnia_f1(*split) for split in self.splits)}
-        budgets = [self.options.seconds / 2**halvings for halvings in reversed(range(DOUBLINGS))]
-        reached = []
-        for learner in PEERS if self.options.peers else []:
-            runs = [(training, self.options.seconds) for training, _ in self.splits]
-            fits = self.peer(learner, runs + [(self.examples, budget) for budget in budgets])
-            scores[learner] = statistics.mean(
-                f1(test, set(fit["matched"])) for (_, test), fit in zip(self.splits, fits)
-            )
-            timed = fits[len(runs) :]
-            for before, fit in zip(timed[:1] + timed, timed):
-                reached.append(
-                    (-self.accuracy(set(fit["matched"])), min(before["seconds"], fit["seconds"]))
-                )
-        ours = self.surnia(self.examples, "--trace")
-        if not reached:
-            return scores, ours["accuracy"], float("nan"), float("nan")
-        target, theirs = -min(reached)[0], min(reached)[1]
-        times = [step["seconds"] for step in ours["trace"] if step["accuracy"] >= target - 1e-9]
-        return scores, ours["accuracy"], target, theirs / times[0] if times else 1.0
+def peer(task: Task, learner: str, fold: str, options: argparse.Namespace) -> Any:
+    path = task.result(options.peers, learner, fold, options.seconds)
+    return json.loads(path.read_text(encoding="utf-8"))
 
 
-def f1(test: list[Example], matched: set[str]) -> float:
-    positives = labelled(test, "pos")
-    predicted = matched.intersection(example["iri"] for example in test)
-    return 2 * len(predicted.intersection(positives)) / max(len(predicted) + len(positives), 1)
+def quality(task: Task, options: argparse.Namespace) -> dict[str, float]:
+    matches = {"Surnia": [surnia_matches(task, fold, options) for fold in task.folds]}
+    for learner in PEERS if options.peers else []:
+        matches[learner] = [set(peer(task, learner, f, options)["matched"]) for f in task.folds]
+    return {
+        f"F1 {learner}": statistics.mean(map(task.f1, task.folds, matched))
+        for learner, matched in matches.items()
+    }
+
+
+def first_reached(trace: list[dict[str, float]], accuracy: float) -> float:
+    times = (step["seconds"] for step in trace if step["accuracy"] >= accuracy - TOLERANCE)
+    return min(times, default=math.inf)
+
+
+def speed(task: Task, options: argparse.Namespace) -> dict[str, float]:
+    ours = surnia(task, task.examples, options, "--trace")
+    if not options.peers:
+        return {"accuracy": ours["accuracy"]}
+    steps = [step for learner in PEERS for step in peer(task, learner, "none", options)["trace"]]
+    target = max(step["accuracy"] for step in steps)
+    theirs, whole = first_reached(steps, target), first_reached(ours["trace"], target)
+    search = whole - ours["search_began"]
+    return {
+        "accuracy": ours["accuracy"],
+        "peers' accuracy": target,
+        "peer's ms": 1000 * theirs,
+        "ms": 1000 * whole,
+        "search ms": 1000 * search,
+        "speed-up": theirs / whole or 1.0,
+        "search speed-up": theirs / search or 1.0,
+    }
+
+
+def mean(column: str, figures: list[float]) -> str:
+    if column.endswith("ms"):
+        return ""
+    average = statistics.geometric_mean if column.endswith("speed-up") else statistics.fmean
+    return f"{average(figures):.3f}"
 
 
 def main() -> None:
@@ -144,29 +100,20 @@ def main() -> None:
     )
     parser.add_argument("tasks", type=Path)
     parser.add_argument("--surnia", default="target/release/surnia")
-    parser.add_argument("--peers")
-    parser.add_argument("--seconds", type=float, default=10)
+    parser.add_argument("--peers", type=Path)
+    parser.add_argument("--seconds", type=float, default=10, help="the budget that peer.py had")
     parser.add_argument("--only", nargs="+")
+    parser.add_argument("--measure", choices=["quality", "speed"], help="the default is both")
     options = parser.parse_args()
-    learners = ["Surnia", *(PEERS if options.peers else [])]
-    print(
-        "task",
-        *(f"F1 {learner}" for learner in learners),
-        "accuracy",
-        "best peer's",
-        "speed-up",
-        sep="\t",
-    )
-    rows = []
-    for folds in sorted(options.tasks.glob("*/*/folds.tsv")):
-        name = folds.parent.relative_to(options.tasks).as_posix()
-        if not options.only or name in options.only:
-            scores, *rest = Task(folds, options).compare()
-            rows.append([*scores.values(), *rest])
-            print(name, *(f"{figure:.3f}" for figure in rows[-1]), sep="\t", flush=True)
-    *figures, speed_ups = zip(*rows)
-    means = [*map(statistics.mean, figures), statistics.geometric_mean(speed_ups)]
-    print("mean", *(f"{figure:.3f}" for figure in means), sep="\t")
+    measures = [m for m in (quality, speed) if options.measure in (None, m.__name__)]
+    rows: list[dict[str, float]] = []
+    for task in tasks(options.tasks, options.only):
+        row = {name: figure for m in measures for name, figure in m(task, options).items()}
+        if not rows:
+            print("task", *row, sep="\t")
+        print(task.name, *(f"{figure:.3f}" for figure in row.values()), sep="\t", flush=True)
+        rows.append(row)
+    print("mean", *(mean(name, [row[name] for row in rows]) for name in rows[0]), sep="\t")
 
 
 if __name__ == "__main__":
