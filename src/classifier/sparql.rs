@@ -283,14 +283,9 @@ impl Reader<'_> {
             TermPattern::Variable(name) => Operand::Variable(name.as_str().to_owned()),
             TermPattern::BlankNode(node) => Operand::Variable(node.to_string()),
             TermPattern::NamedNode(iri) => Operand::Constant(self.terms.iri(iri.as_str())),
-            TermPattern::Literal(literal) => Operand::Constant(match literal.language() {
-                Some(language) => owl::literal(
-                    self.terms,
-                    &format!("{}@{language}", literal.value()),
-                    owl::iri::PLAIN_LITERAL,
-                ),
-                None => owl::literal(self.terms, literal.value(), literal.datatype().as_str()),
-            }),
+            TermPattern::Literal(literal) => {
+                Operand::Constant(owl::rdf_literal(self.terms, literal))
+            }
         }
     }
 }

@@ -19,11 +19,17 @@ pub fn describe(terms: &Terms, term: Term) -> String {
     }
 }
 
-/// Appends `text` with every ASCII character but the unreserved ones percent-encoded, as R2RML does.
+/// Appends `text` with all but RFC 3987's unreserved characters percent-encoded, as R2RML does.
 pub fn push_iri_safe(iri: &mut String, text: &str) {
     for character in text.chars() {
         let is_unreserved = character.is_ascii_alphanumeric() || "-._~".contains(character);
-        if is_unreserved || character >= '\u{a0}' {
+        // RFC 3987's `ucschar`, which leaves out private use and the end of each plane.
+        let is_international = match u32::from(character) {
+            0xa0..=0xd7ff | 0xf900..=0xfdcf | 0xfdf0..=0xffef => true,
+            code @ (0x1_0000..=0xd_ffff | 0xe_1000..=0xe_ffff) => code & 0xffff <= 0xfffd,
+            _ => false,
+        };
+        if is_unreserved || is_international {
             iri.push(character);
         } else {
             let mut bytes = [0; 4];

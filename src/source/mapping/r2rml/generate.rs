@@ -37,30 +37,6 @@ impl Form {
     }
 }
 
-/// Percent-encodes all but the characters that RFC 3987 leaves unreserved.
-fn iri_safe(text: &str) -> String {
-    let encode = |character: char| match character {
-        '-'
-        | '.'
-        | '_'
-        | '~'
-        | '\u{a0}'..='\u{d7ff}'
-        | '\u{f900}'..='\u{fdcf}'
-        | '\u{fdf0}'..='\u{ffef}'
-        | '\u{10000}'..='\u{efffd}' => character.to_string(),
-        _ => percent_encoding::utf8_percent_encode(
-            &character.to_string(),
-            percent_encoding::NON_ALPHANUMERIC,
-        )
-        .to_string(),
-    };
-    if text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-        text.to_owned()
-    } else {
-        text.chars().map(encode).collect()
-    }
-}
-
 impl TermMap {
     /// `cells` are those of the map's columns, in order.
     pub(super) fn generate(&self, cells: &[&Cell], base: Option<&str>) -> Result<Term> {
@@ -72,7 +48,12 @@ impl TermMap {
             TermMap::Column(_, kind) => (cells[0].text.clone(), kind),
             TermMap::Template(texts, _, kind) => {
                 let value = |cell: &&Cell| {
-                    if *kind == TermType::Iri { iri_safe(&cell.text) } else { cell.text.clone() }
+                    let mut text = String::new();
+                    match kind {
+                        TermType::Iri => datalog::push_iri_safe(&mut text, &cell.text),
+                        _ => text.push_str(&cell.text),
+                    }
+                    text
                 };
                 (texts.iter().cloned().interleave(cells.iter().map(value)).collect(), kind)
             }
