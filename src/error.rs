@@ -1,8 +1,9 @@
 //! The one error type: a cause, the place in the user's file, and what to do about it.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
@@ -19,6 +20,19 @@ pub enum ErrorKind {
     Limit,
 }
 
+/// Hides a database's password, since its address may be mistaken for a path or quoted from a file.
+fn without_password(text: &str) -> Cow<'_, str> {
+    static PASSWORD: LazyLock<regex::Regex> = LazyLock::new(|| {
+        let in_url = r"((?:postg|pg|[a-z]*sql)[^\s:]*:/+[^\s:/@]*:).*(@)";
+        regex::Regex::new(&format!(r"{in_url}|(password *= *)(?:'[^']*'|\S+)"))
+            .expect("it is valid")
+    });
+    match text.contains('@') || text.contains("password") {
+        true => PASSWORD.replace_all(text, "$1$3***$2"),
+        false => text.into(),
+    }
+}
+
 /// A position in a user's file. Lines and columns count from 1, and columns in characters.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
@@ -32,7 +46,7 @@ pub struct Place {
 impl Place {
     /// A whole file.
     pub fn file(path: impl AsRef<Path>) -> Self {
-        let file = path.as_ref().display().to_string().into();
+        let file = without_password(&path.as_ref().to_string_lossy()).into();
         Place { file, line: None, column: None, excerpt: None }
     }
 
@@ -48,7 +62,9 @@ impl Place {
         let line = memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count() + 1;
         Place {
             column: Some(text[start..offset].chars().count() + 1),
-            excerpt: text[start..].lines().next().map(str::to_owned),
+            excerpt: (text[start..].lines().next())
+                .filter(|line| without_password(line) == *line)
+                .map(str::to_owned),
             ..Place::line(path, line)
         }
     }
@@ -74,7 +90,8 @@ struct Details {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Error(Box::new(Details { kind, message: message.to_string(), place: None, help: None }))
+        let message = without_password(&message.to_string()).into_owned();
+        Error(Box::new(Details { kind, message, place: None, help: None }))
     }
 
     /// Bad input.

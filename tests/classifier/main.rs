@@ -8,3 +8,4 @@ mod paper;
 mod random;
 mod sources;
 mod support;
+mod tls;
