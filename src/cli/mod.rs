@@ -82,6 +82,7 @@ pub fn main() -> ExitCode {
 
 fn run(Cli { command, options }: Cli) -> Result<Verdict> {
     options.start_threads()?;
+    options.limits.apply();
     match command {
         Command::Explain(Explain::Classifier(arguments)) => classifier::run(*arguments, &options),
         Command::Explain(Explain::Transfer(arguments)) => transfer::run(*arguments, &options),

@@ -1,13 +1,13 @@
 //! The options that every command takes, and where its result goes.
 
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::datalog::Engine;
+use crate::datalog::{Engine, Limits};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::progress::Progress;
-use crate::rules::Rules;
+use crate::rules::{Edits, Rules};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -15,9 +15,8 @@ pub struct Options {
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
-    /// Use the rule files in DIR in place of the built-in ones of the same names
-    #[arg(long, global = true, value_name = "DIR")]
-    rules: Option<PathBuf>,
+    #[command(flatten)]
+    pub edits: Edits,
     /// How many threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -30,11 +29,13 @@ pub struct Options {
     /// Print no progress or notes
     #[arg(long, short, global = true)]
     quiet: bool,
+    #[command(flatten)]
+    pub limits: Limits,
 }
 
 impl Options {
     pub fn rules(&self) -> Result<Rules> {
-        self.rules.as_deref().map_or_else(|| Ok(Rules::default()), Rules::from_folder)
+        Rules::new([self.edits.clone()])
     }
 
     /// A result as text, or with `--json` as one line of JSON.

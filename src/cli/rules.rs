@@ -72,21 +72,21 @@ pub fn run(command: Command, options: &Options) -> Result<Verdict> {
             print(text.as_bytes(), None)?;
         }
         Command::Export { folder } => {
-            let rules = options.rules()?;
+            let rules = options.rules()?.files()?;
             let differs = |name: &str, text: &str| {
                 std::fs::read(folder.join(name)).is_ok_and(|bytes| bytes != text.as_bytes())
             };
-            if let Some(file) = rules.files().iter().find(|file| differs(file.name, &file.text)) {
+            if let Some(file) = rules.iter().find(|file| differs(file.name, &file.text)) {
                 return Err(Error::io(
                     folder.join(file.name),
                     "exporting would overwrite this file, which differs",
                 )
                 .help("name another folder, or remove the file first"));
             }
-            files::write_all(&folder, rules.files().iter().map(|file| (file.name, &file.text)))?;
+            files::write_all(&folder, rules.iter().map(|file| (file.name, &file.text)))?;
             options.progress().note(format_args!(
                 "Wrote {} rule files to {}",
-                rules.files().len(),
+                rules.len(),
                 folder.display()
             ));
         }

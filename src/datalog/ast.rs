@@ -4,7 +4,10 @@
 //! and `x?` belong to mappings, which resolve them before a program is planned.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use itertools::Itertools;
 
 use crate::error::{Error, Place};
 
@@ -206,6 +209,21 @@ pub struct Span(Option<(Arc<SourceFile>, usize)>);
 pub struct SourceFile {
     pub name: String,
     pub text: String,
+    /// Each rule's extent, where its first head starts, and its name. Set by the parser.
+    pub(super) rules: OnceLock<Vec<(Range<usize>, usize, String)>>,
+}
+
+/// A rule as its author knows it, whatever has been made of it since.
+#[derive(Clone, Debug)]
+pub struct WrittenRule<'a> {
+    /// From `@name` before the rule, or else the relation of its first head. Rules may share one.
+    pub name: &'a str,
+    pub is_labelled: bool,
+    /// Without the label.
+    pub text: &'a str,
+    /// Its bytes in the file, with the label.
+    pub extent: Range<usize>,
+    pub span: Span,
 }
 
 impl Span {
@@ -217,15 +235,45 @@ impl Span {
         self.0.as_ref().map(|(file, offset)| Place::at(&file.name, &file.text, *offset))
     }
 
+    /// The rule that this place is in.
+    pub fn rule(&self) -> Option<WrittenRule<'_>> {
+        let (file, offset) = self.0.as_ref()?;
+        let rules = file.rules.get()?;
+        let (extent, start, name) = rules.get(rules.partition_point(|(r, ..)| r.end <= *offset))?;
+        extent.contains(offset).then(|| WrittenRule {
+            name,
+            is_labelled: extent.start != *start,
+            text: &file.text[*start..extent.end],
+            extent: extent.clone(),
+            span: Span::new(file, *start),
+        })
+    }
+
     /// Bad input at this place.
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         self.place().into_iter().fold(Error::input(message), Error::at)
     }
 }
 
+impl PartialEq for Span {
+    fn eq(&self, other: &Self) -> bool {
+        let key = |Span(at): &Span| at.as_ref().map(|(file, offset)| (Arc::as_ptr(file), *offset));
+        key(self) == key(other)
+    }
+}
+
 impl std::fmt::Debug for Span {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.place().map_or(Ok(()), |place| write!(f, "{place}"))
+    }
+}
+
+impl std::fmt::Display for Declaration {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let column = |(name, kind): &(String, Type)| {
+            format!("{name}: {}", format!("{kind:?}").to_lowercase())
+        };
+        write!(f, "{}({})", self.name.text, self.columns.iter().map(column).format(", "))
     }
 }
 
@@ -279,6 +327,27 @@ impl Program {
         self.outputs.extend(other.outputs);
         self.rules.extend(other.rules);
         self.prefixes.extend(other.prefixes);
+    }
+
+    /// Each rule and fact once, however many bodies its disjunctions stand for.
+    pub fn written(&self) -> impl Iterator<Item = WrittenRule<'_>> {
+        self.rules.iter().map(|rule| &rule.span).dedup().filter_map(Span::rule)
+    }
+
+    /// Drops the rules that have these names.
+    pub fn switch_off(&mut self, names: &[String]) -> Result<(), Error> {
+        if let Some(name) = names.iter().find(|name| self.written().all(|r| r.name != *name)) {
+            return Err(Program::unknown_rule(name, self.written().map(|rule| rule.name)));
+        }
+        let is_off = |rule: WrittenRule| names.iter().any(|name| name == rule.name);
+        self.rules.retain(|rule| !rule.span.rule().is_some_and(is_off));
+        Ok(())
+    }
+
+    pub(crate) fn unknown_rule(name: &str, known: impl Iterator<Item = impl AsRef<str>>) -> Error {
+        Error::input(format!("no rule has the name `{name}`"))
+            .help("`surnia rules list` shows the names")
+            .suggest(name, known)
     }
 
     /// Declares a relation whose columns take any constant.

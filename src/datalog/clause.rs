@@ -203,6 +203,16 @@ impl Clause {
         self.steps[step..].iter().flat_map(Step::variables).chain(self.head.variables()).collect()
     }
 
+    /// Whether it can derive a value that is in no fact. Only such a recursion can fail to end.
+    pub fn computes_values(&self) -> bool {
+        self.steps.iter().any(|step| {
+            matches!(
+                step,
+                Step::Condition(Condition::Let(_, Formula::Call(..) | Formula::Template(_)))
+            )
+        })
+    }
+
     /// One more than the highest variable.
     pub fn variable_count(&self) -> usize {
         self.needed_from(0).last().map_or(0, |last| last + 1)

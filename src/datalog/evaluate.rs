@@ -8,7 +8,11 @@ use regex::Regex;
 use super::ast::{Aggregate, Comparison, Function, Test};
 use super::clause::{Condition, Formula, Latest};
 use super::functions::{Outcome, apply, describe, push_iri_safe};
+use super::limits::spend;
 use super::{Term, Terms, Value};
+
+/// About what a constant costs in the dictionary, beside its text.
+const CONSTANT_BYTES: usize = 48;
 
 pub struct Evaluator {
     terms: Terms,
@@ -63,6 +67,17 @@ impl Evaluator {
         if operands.contains(&Term::MISSING) {
             return Ok(Term::MISSING);
         }
+        // The result may be a new constant, and a text many times as long as any so far.
+        let length = |term: &Term| self.terms.show(*term).len();
+        let is_text = matches!(
+            function,
+            Function::Concat
+                | Function::Substring
+                | Function::Lower
+                | Function::Upper
+                | Function::IriSafe
+        );
+        spend(CONSTANT_BYTES + if is_text { operands.iter().map(length).sum() } else { 0 })?;
         apply(&self.terms, function, &operands)
     }
 
@@ -76,6 +91,7 @@ impl Evaluator {
                 None => {}
             }
         }
+        spend(CONSTANT_BYTES + iri.len())?;
         Ok(self.terms.iri(&iri))
     }
 

@@ -6,6 +6,7 @@ mod clause;
 mod evaluate;
 pub mod fact_files;
 mod functions;
+mod limits;
 pub mod lineage;
 mod live;
 mod lower;
@@ -19,6 +20,7 @@ mod worlds;
 
 pub use ast::Program;
 pub use functions::{push_iri_safe, seconds};
+pub use limits::{Limits, memory_in_use};
 pub use live::Live;
 pub use maintained::Maintained;
 pub use plan::Plan;

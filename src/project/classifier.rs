@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::owl::{Ontology, Prefixes};
 use crate::progress::Progress;
-use crate::rules::Rules;
+use crate::rules::{Edits, Rules};
 use crate::source::{Database, Spelling};
 
 /// The ontology and the data.
@@ -24,6 +24,7 @@ pub struct Sources {
     pub mapping: Vec<PathBuf>,
     pub prefixes: Prefixes,
     pub csv: Spelling,
+    pub rules: Edits,
 }
 
 impl Sources {
@@ -34,6 +35,7 @@ impl Sources {
             mapping: project.mapping.clone(),
             prefixes: project.prefixes.clone(),
             csv: project.csv.clone(),
+            rules: project.rules.clone(),
         }
     }
 
@@ -54,7 +56,7 @@ impl Sources {
             _ => return Err(Error::input("`data` and `mapping` go together, and one is missing")),
         };
         let ontology = Ontology::load(&self.ontology, &Terms::new())?;
-        Knowledge::new(ontology, data, &self.prefixes, rules, engine)
+        Knowledge::new(ontology, data, &self.prefixes, &rules.over(&self.rules)?, engine)
     }
 }
 

@@ -9,6 +9,7 @@ use toml::de::DeTable;
 
 use crate::error::{Error, Place, Result};
 use crate::files;
+use crate::rules::Edits;
 use crate::source::{Spelling, is_url};
 
 /// A project file. Its paths have been made relative to the working folder.
@@ -25,6 +26,8 @@ pub struct ProjectFile {
     pub prefixes: BTreeMap<String, String>,
     #[serde(default)]
     pub csv: Spelling,
+    #[serde(default)]
+    pub rules: Edits,
     // These are read through `section`, by the job that knows them.
     #[serde(rename = "classifier")]
     _classifier: Option<IgnoredAny>,
@@ -62,6 +65,8 @@ impl ProjectFile {
         for path in data.chain(&mut file.ontology).chain(&mut file.mapping) {
             *path = folder.join(&*path);
         }
+        let place = Some(file.place(&["rules", "without"]));
+        file.rules = Edits { place, ..file.rules }.within(&folder);
         Ok(file)
     }
 

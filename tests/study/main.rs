@@ -4,6 +4,8 @@ mod closures;
 mod commands;
 mod flights;
 mod rule_commands;
+mod rule_edits;
+mod rule_limits;
 mod shops;
 mod watch;
 mod watch_ontology;

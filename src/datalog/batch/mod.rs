@@ -10,6 +10,7 @@ mod stratum;
 mod task;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use itertools::Itertools;
 
@@ -20,6 +21,7 @@ use super::{Facts, Table};
 use crate::error::Result;
 
 pub fn run(plan: &Strata, inputs: Vec<(RelationId, Arc<Table>)>) -> Result<Facts> {
+    let started = Instant::now();
     let mut tables = plan.written.clone();
     for (relation, table) in inputs {
         match tables[relation].is_empty() {
@@ -48,7 +50,7 @@ pub fn run(plan: &Strata, inputs: Vec<(RelationId, Arc<Table>)>) -> Result<Facts
             None => {
                 let is_needed =
                     |r: RelationId| plan.relations[r].is_output || last_reader[r] > position;
-                stratum::run(plan, stratum, &mut tables, is_needed)?;
+                stratum::run(plan, stratum, &mut tables, started, is_needed)?;
             }
         }
         for &relation in &finished_with[position] {

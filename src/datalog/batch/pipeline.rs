@@ -7,6 +7,7 @@ use super::growing::Growing;
 use crate::datalog::clause::{
     Clause, Condition, Latest, Pattern, RelationId, Slot, Step, Variable,
 };
+use crate::datalog::limits::Allowance;
 use crate::datalog::store::{Index, Ranks};
 use crate::datalog::{Table, Term};
 
@@ -20,6 +21,7 @@ pub struct Pipeline<'a> {
     pub head: Vec<Register>,
     /// The registers before the first row.
     pub registers: Vec<Term>,
+    pub allowance: Allowance,
 }
 
 pub enum Operation<'a> {
@@ -105,7 +107,13 @@ impl<'a> Pipeline<'a> {
         if head.is_empty() {
             head.push(compiler.register(Slot::Any));
         }
-        Pipeline { scan, operations, head, registers: compiler.registers }
+        Pipeline {
+            scan,
+            operations,
+            head,
+            registers: compiler.registers,
+            allowance: Allowance::default(),
+        }
     }
 
     /// A position in the driving rows, and the terms that can stand there if the first lookup is to succeed.

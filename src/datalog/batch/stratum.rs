@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use rayon::prelude::*;
 
@@ -9,6 +10,7 @@ use super::growing::{Growing, shard_of};
 use super::pipeline::{Pipeline, Relations, Source};
 use super::task;
 use crate::datalog::clause::{Clause, Pattern, RelationId, Step};
+use crate::datalog::limits::Allowance;
 use crate::datalog::plan::{Strata, Stratum};
 use crate::datalog::store::Seeker;
 use crate::datalog::{Table, Term};
@@ -48,6 +50,7 @@ pub fn run(
     plan: &Strata,
     stratum: &Stratum,
     tables: &mut [Arc<Table>],
+    started: Instant,
     is_needed: impl Fn(RelationId) -> bool,
 ) -> Result<()> {
     let threads = crate::datalog::threads();
@@ -74,11 +77,14 @@ pub fn run(
 
     let mut found: Found = own.iter().map(|&id| given(&tables[id], shards)).collect();
     let pipelines: Vec<OnceLock<Pipeline>> = driven.iter().map(|_| OnceLock::new()).collect();
-    for round in 0.. {
+    let may_not_end = stratum.is_recursive && stratum.clauses.iter().any(Clause::computes_values);
+    let allowance = Allowance::new(started, may_not_end);
+    for number in 0.. {
         let relations = Relations { tables, own, growing: &growing };
         let due =
-            driven.iter().zip(&pipelines).filter(|(driven, _)| driven.is_due(round, &growing));
-        let parallel = Round { plan, relations, threads, shards }.run(due.collect(), &mut found)?;
+            driven.iter().zip(&pipelines).filter(|(driven, _)| driven.is_due(number, &growing));
+        let round = Round { plan, relations, threads, shards, number, allowance };
+        let parallel = round.run(due.collect(), &mut found)?;
         let changed = growing.iter_mut().zip(&mut found);
         let changed = changed.filter(|(growing, found)| {
             growing.recent_rows() > 0 || found.iter().any(|f| !f.is_empty())
@@ -144,7 +150,7 @@ impl Driven<'_> {
         joined(&self.clause, 0).is_some_and(|first| arity(first) <= arity(&self.clause.head))
     }
 
-    fn is_due(&self, round: usize, growing: &[Growing]) -> bool {
+    fn is_due(&self, round: u64, growing: &[Growing]) -> bool {
         let has_rows = |r: usize| {
             growing[r].has_stable_rows() || (!self.skip_recent && growing[r].recent_rows() > 0)
         };
@@ -170,6 +176,8 @@ struct Round<'a, 'b> {
     relations: Relations<'a, 'b>,
     threads: usize,
     shards: usize,
+    number: u64,
+    allowance: Allowance,
 }
 
 impl<'a> Round<'a, '_> {
@@ -181,7 +189,10 @@ impl<'a> Round<'a, '_> {
     ) -> Result<bool> {
         // Compiling builds indexes, so it waits until a clause first has rows to work on.
         let compile = |(driven, cell): &(&'a Driven, &OnceLock<Pipeline<'a>>)| {
-            cell.get_or_init(|| Pipeline::new(&driven.clause, driven.skip_recent, self.relations));
+            cell.get_or_init(|| Pipeline {
+                allowance: self.allowance,
+                ..Pipeline::new(&driven.clause, driven.skip_recent, self.relations)
+            });
         };
         each(
             due.iter().filter(|(_, cell)| cell.get().is_none()).collect(),
@@ -192,6 +203,9 @@ impl<'a> Round<'a, '_> {
         let mut work = Vec::new();
         for (driven, cell) in due {
             let pipeline = cell.get().expect("it was just compiled");
+            if self.number % 64 == 63 {
+                self.allowance.check_time().map_err(|cause| driven.clause.span.fault(&cause))?;
+            }
             match &pipeline.scan.source {
                 Source::Finished(index) => {
                     let key: Vec<Term> =
@@ -220,7 +234,12 @@ impl<'a> Round<'a, '_> {
             )
         });
         for (driven, output) in outputs {
-            let output = output.map_err(|cause| driven.clause.span.error(cause))?;
+            let fault = |cause: Box<str>| driven.clause.span.fault(&cause);
+            let output = output.map_err(fault)?;
+            // The rule to blame for too many rounds is the one that keeps making values.
+            if output.iter().any(|runs| !runs.is_empty()) && driven.clause.computes_values() {
+                self.allowance.check_round(self.number).map_err(fault)?;
+            }
             found[driven.head].iter_mut().zip(output).for_each(|(found, runs)| found.extend(runs));
         }
         Ok(parallel)

@@ -7,11 +7,14 @@ use super::pipeline::{Lookup, Operation, Pipeline, Source};
 use crate::datalog::clause::Latest;
 use crate::datalog::evaluate::Evaluator;
 use crate::datalog::functions::Outcome;
+use crate::datalog::limits::spend;
 use crate::datalog::store::{Seeker, runs};
 use crate::datalog::{Table, Term, Terms};
 
 /// Output is sorted in pieces of this many terms: they fit the cache, and repeats go early.
 const PIECE: usize = 1 << 17;
+
+const LONG_SCAN: usize = 256;
 
 struct Task<'a> {
     pipeline: &'a Pipeline<'a>,
@@ -56,6 +59,7 @@ pub fn run(
         None => task.each_row(&pipeline.scan, rows, 0)?,
     }
     let width = pipeline.head.len();
+    spend(task.output.iter().map(|(rows, _)| size_of_val(&rows[..])).sum())?;
     let finish = |(rows, mut sorted): (Vec<Term>, Vec<Vec<Term>>)| {
         sorted.extend((!rows.is_empty()).then(|| runs::sort(rows, width)));
         sorted
@@ -89,8 +93,7 @@ impl<'a> Task<'a> {
         if next < self.pipeline.operations.len() {
             return self.operate(next);
         }
-        self.emit();
-        Ok(())
+        self.emit()
     }
 
     fn operate(&mut self, from: usize) -> Outcome<()> {
@@ -118,8 +121,7 @@ impl<'a> Task<'a> {
                 Operation::Latest(latest, table) => return self.latest(latest, table, at + 1),
             }
         }
-        self.emit();
-        Ok(())
+        self.emit()
     }
 
     /// Visits each stretch of rows that have the lookup's key, until a visit gives true.
@@ -159,6 +161,10 @@ impl<'a> Task<'a> {
 
     #[inline(always)]
     fn each_row(&mut self, lookup: &Lookup, mut rows: &[Term], next: usize) -> Outcome<()> {
+        // A large product may give no rows for a long time.
+        if rows.len() >= LONG_SCAN {
+            self.pipeline.allowance.check_time()?;
+        }
         while let Some((row, rest)) = rows.split_at_checked(lookup.width) {
             rows = rest;
             if self.load(lookup, row) {
@@ -177,7 +183,7 @@ impl<'a> Task<'a> {
     }
 
     #[inline(always)]
-    fn emit(&mut self) {
+    fn emit(&mut self) -> Outcome<()> {
         let head = &self.pipeline.head;
         let shard = shard_of(self.registers[head[0]], self.output.len());
         let (rows, sorted) = &mut self.output[shard];
@@ -185,7 +191,10 @@ impl<'a> Task<'a> {
         if rows.len() >= PIECE {
             let piece = std::mem::replace(rows, Vec::with_capacity(rows.len()));
             runs::stack(sorted, runs::sort(piece, head.len()), head.len());
+            spend(PIECE * size_of::<Term>())?;
+            self.pipeline.allowance.check_time()?;
         }
+        Ok(())
     }
 
     #[inline(never)]

@@ -21,6 +21,7 @@ use crate::datalog::clause::{
 };
 use crate::datalog::evaluate::Evaluator;
 use crate::datalog::functions::Outcome;
+use crate::datalog::limits::{Guard, Tap};
 use crate::datalog::plan::Strata;
 
 /// A stratum, and a clause within it.
@@ -37,6 +38,7 @@ pub struct Builder<'s, T: Timestamp + Lattice> {
     pub plan: Arc<Strata>,
     pub reported: Rc<RefCell<Reported>>,
     pub probe: Handle<T>,
+    pub guard: Rc<Guard>,
     /// The facts that come from outside the rules, with repeats.
     pub given: BTreeMap<RelationId, Rows<'s, T>>,
     pub relations: BTreeMap<RelationId, Rows<'s, T>>,
@@ -50,12 +52,14 @@ impl<'s, T: Timestamp + Lattice> Builder<'s, T> {
         plan: &Arc<Strata>,
         reported: &Rc<RefCell<Reported>>,
         probe: &Handle<T>,
+        guard: &Rc<Guard>,
     ) -> Self {
         Builder {
             scope,
             plan: plan.clone(),
             reported: reported.clone(),
             probe: probe.clone(),
+            guard: guard.clone(),
             given: BTreeMap::new(),
             relations: BTreeMap::new(),
             indexes: BTreeMap::new(),
@@ -116,8 +120,9 @@ impl<'s, T: Timestamp + Lattice> Builder<'s, T> {
             let next = at + conditions.len().max(1);
             let wanted = layout_before(clause, next);
             let bindings = || Bindings::new(clause, &self.plan, &layout, &wanted);
+            let tap = self.guard.tap(clause, self.plan.strata[origin.0].is_recursive);
             rows = match &clause.steps[at] {
-                Step::Condition(_) => self.conditions(rows, conditions, bindings(), origin),
+                Step::Condition(_) => self.conditions(rows, conditions, bindings(), origin, tap),
                 Step::Latest(latest) => self.latest(rows, latest, bindings(), origin),
                 Step::Join(pattern) => {
                     let left = shared.take().unwrap_or_else(|| rows.arrange_by_key());
@@ -125,14 +130,18 @@ impl<'s, T: Timestamp + Lattice> Builder<'s, T> {
                     let rest = (0..pattern.slots.len()).filter(|column| !key.contains(column));
                     let from: Vec<Slot> =
                         layout.slots().chain(rest.map(|column| pattern.slots[column])).collect();
-                    join(left, self.index(pattern.relation, key), Reshape::new(&from, &wanted))
+                    join(left, self.index(pattern.relation, key), Reshape::new(&from, &wanted), tap)
                 }
                 Step::Absent(pattern) => {
                     let from: Vec<Slot> = layout.slots().collect();
                     let present =
                         self.keys(pattern.relation, pattern.key(&bound_before(clause, at)));
-                    let refuted =
-                        join(rows.clone().arrange_by_key(), present, Reshape::new(&from, &wanted));
+                    let refuted = join(
+                        rows.clone().arrange_by_key(),
+                        present,
+                        Reshape::new(&from, &wanted),
+                        tap,
+                    );
                     reshape(rows, &from, &wanted).concat(refuted.negate())
                 }
             };
@@ -192,8 +201,12 @@ impl<'s, T: Timestamp + Lattice> Builder<'s, T> {
         conditions: Vec<Condition>,
         mut bindings: Bindings,
         origin: Origin,
+        tap: Tap,
     ) -> Rows<'s, T> {
         self.try_map(rows, origin, move |(key, value)| {
+            if !tap.admits() {
+                return Ok(None);
+            }
             bindings.load(&key, &value);
             bindings.passing(&conditions)
         })

@@ -16,6 +16,7 @@ use super::clause::Builder;
 use super::operators::Rows;
 use super::shape::{Pair, Row};
 use crate::datalog::clause::{RelationId, Step};
+use crate::datalog::limits::Guard;
 use crate::datalog::plan::Strata;
 use crate::error::Error;
 
@@ -41,7 +42,7 @@ impl Fault {
         let stratum = &plan.strata[self.stratum];
         let of_clause = self.clause.map(|clause| &stratum.clauses[clause].span);
         let span = of_clause.or(stratum.reduction.as_ref().map(|reduction| &reduction.span));
-        span.cloned().unwrap_or_default().error(&self.cause)
+        span.cloned().unwrap_or_default().fault(&self.cause)
     }
 }
 
@@ -50,6 +51,7 @@ pub fn serve(
     plan: &Arc<Strata>,
     batches: &Receiver<Batch>,
     reports: &Sender<Reported>,
+    guard: &Rc<Guard>,
 ) {
     let reported = Rc::new(RefCell::new(Reported::default()));
     let probe = Handle::new();
@@ -59,7 +61,7 @@ pub fn serve(
         })
         .collect();
     worker.dataflow::<u64, _, _>(|scope| {
-        let mut builder = Builder::new(scope, plan, &reported, &probe);
+        let mut builder = Builder::new(scope, plan, &reported, &probe, guard);
         for (id, input) in inputs.iter_mut().enumerate() {
             builder.given.extend(input.as_mut().map(|input| (id, input.to_collection(scope))));
         }
@@ -88,7 +90,11 @@ pub fn serve(
             input.advance_to(time);
             input.flush();
         }
-        worker.step_or_park_while(None, || probe.less_than(&time));
+        guard.begin_commit();
+        worker.step_or_park_while(None, || {
+            guard.begin_step();
+            probe.less_than(&time)
+        });
         if reports.send(reported.take()).is_err() {
             break;
         }
@@ -109,7 +115,7 @@ fn build_stratum(outer: &mut Builder<u64>, number: usize) {
         read.into_iter().map(|id| (id, outer.relation(id))).collect();
     scope.iterative::<u64, _, _>(|inner| {
         // Leaving the loop waits for all within it, so its own probe is never read.
-        let mut builder = Builder::new(inner, &plan, &outer.reported, &Handle::new());
+        let mut builder = Builder::new(inner, &plan, &outer.reported, &Handle::new(), &outer.guard);
         builder.relations.extend(read.into_iter().map(|(id, rows)| (id, rows.enter(inner))));
         let mut variables = Vec::new();
         for &id in &stratum.relations {

@@ -7,14 +7,15 @@ mod operators;
 mod shape;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, OnceLock};
 
 use differential_dataflow::consolidation::consolidate;
 use parking_lot::Mutex;
 use timely::communication::WorkerGuards;
 
 use super::clause::RelationId;
+use super::limits::Guard;
 use super::plan::Strata;
 use super::{Changes, Facts, Plan, Table};
 use crate::error::{Error, Result};
@@ -35,6 +36,8 @@ pub struct Live {
     unreported: Reported,
     /// How many bindings each failing condition fails for.
     faults: BTreeMap<dataflow::Fault, isize>,
+    /// The limit that ended it.
+    stopped: Arc<OnceLock<Error>>,
 }
 
 impl Live {
@@ -48,11 +51,12 @@ impl Live {
                 ((send_batch, reports), Mutex::new(Some((batches, send_report))))
             })
             .unzip();
-        let strata = plan.0.clone();
+        let stopped = Arc::default();
+        let (strata, stop) = (plan.0.clone(), Arc::clone(&stopped));
         let started = timely::execute(timely::Config::process(threads), move |worker| {
             let (batches, reports) =
                 ends[worker.index()].lock().take().expect("one worker for each channel");
-            dataflow::serve(worker, &strata, &batches, &reports);
+            dataflow::serve(worker, &strata, &batches, &reports, &Guard::new(&stop));
         });
         Live {
             plan: plan.0.clone(),
@@ -60,11 +64,12 @@ impl Live {
             _threads: started.expect("the system starts a few threads"),
             unreported: Reported::default(),
             faults: BTreeMap::new(),
+            stopped,
         }
     }
 
     /// Applies the changes, and gives the changes to the outputs. If a rule fails on the new facts,
-    /// as by dividing by zero, the commit is undone.
+    /// as by dividing by zero, the commit is undone. After a limit, every commit fails.
     pub fn commit(&mut self, added: &Facts, removed: &Facts) -> Result<Changes> {
         let mut batch = Vec::new();
         for (facts, sign) in [(added, 1), (removed, -1)] {
@@ -106,6 +111,6 @@ impl Live {
             }
         }
         self.faults.retain(|_, count| *count != 0);
-        Ok(())
+        self.stopped.get().cloned().map_or(Ok(()), Err)
     }
 }

@@ -9,6 +9,7 @@ use timely::progress::Timestamp;
 
 use super::shape::{Layout, Pair, Reshape, Row};
 use crate::datalog::clause::Slot;
+use crate::datalog::limits::Tap;
 
 /// A relation's rows are the keys, with empty values.
 pub type Rows<'s, T> = VecCollection<'s, T, Pair, isize>;
@@ -40,9 +41,10 @@ pub fn join<'s, T: Timestamp + Lattice>(
     left: Indexed<'s, T>,
     right: Indexed<'s, T>,
     result: Reshape,
+    tap: Tap,
 ) -> Rows<'s, T> {
     left.join_core(right, move |key: &Row, left: &Row, right: &Row| {
-        result.apply(&[key, left, right])
+        tap.admits().then(|| result.apply(&[key, left, right]))?
     })
 }
 

@@ -5,6 +5,7 @@ mod cursor;
 mod expression;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::ast::{Argument, Atom, Declaration, Literal, Name, Program, Rule, SourceFile, Type};
@@ -23,12 +24,14 @@ struct Parser<'a> {
     aggregates: usize,
     /// Aggregates met inside an expression, which become literals of the body around it.
     hoisted: Vec<Literal>,
+    written: Vec<(Range<usize>, usize, String)>,
 }
 
 impl Program {
     /// Parses a rule file. `name` is how messages refer to it.
     pub fn parse(name: &str, text: &str) -> Result<Program> {
-        let file = Arc::new(SourceFile { name: name.to_owned(), text: text.to_owned() });
+        let (name, text) = (name.to_owned(), text.to_owned());
+        let file = Arc::new(SourceFile { name, text, rules: Default::default() });
         let types = [
             ("number", Type::Number),
             ("float", Type::Float),
@@ -42,10 +45,12 @@ impl Program {
             depth: 0,
             aggregates: 0,
             hoisted: Vec::new(),
+            written: Vec::new(),
         };
         while !parser.cursor.rest().is_empty() {
             if parser.cursor.eat(".") { parser.directive()? } else { parser.rule()? }
         }
+        file.rules.get_or_init(|| parser.written);
         Ok(parser.program)
     }
 }
@@ -138,7 +143,9 @@ impl Parser<'_> {
     }
 
     fn rule(&mut self) -> Result<()> {
-        let span = self.cursor.span();
+        let label = self.cursor.offset;
+        let name = self.cursor.eat("@").then(|| self.cursor.word("a rule's name")).transpose()?;
+        let (span, start) = (self.cursor.span(), self.cursor.offset);
         if self.cursor.at("#") {
             return Err(span
                 .error("preprocessor lines are not supported")
@@ -151,6 +158,8 @@ impl Parser<'_> {
         }
         let has_body = self.cursor.eat(":-");
         let bodies = if has_body { self.disjunction()? } else { vec![Vec::new()] };
+        let name = name.as_ref().unwrap_or(&heads[0].relation).text.clone();
+        self.written.push((label..self.cursor.offset + 1, start, name));
         if !self.cursor.eat(".") {
             return Err(self.cursor.expected(if has_body { "`,` or `.`" } else { "`:-` or `.`" }));
         }

@@ -107,6 +107,7 @@ impl Study {
     /// The study with no external knowledge.
     fn close(path: &Path, options: Options, with_audit: bool) -> Result<Study> {
         let file = ProjectFile::read(path)?;
+        let options = Options { rules: options.rules.over(&file.rules)?, ..options };
         let settings = read_settings(&file, &options)?;
         let Options { rules, engine, progress, .. } = &options;
         let terms = Terms::new();
