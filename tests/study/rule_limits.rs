@@ -50,8 +50,8 @@ fn slow_growth_stops_at_the_time() {
 #[test]
 fn long_texts_and_large_products_stop_at_the_memory() {
     let product = format!(
-        "{COUNTER} n(x + 1) :- n(x), x < 400. .decl all(a: number, b: number, c: number, d: number)
-         .output all @fill all(a, b, c, d) :- n(a), n(b), n(c), n(d)."
+        "{COUNTER} n(x + 1) :- n(x), x < 220. .decl all(a: number, b: number, c: number)
+         .output all @fill all(a, b, c) :- n(a), n(b), n(c)."
     );
     let texts = r#".decl s(x: symbol) .output s s("ab"). @fill s(cat(x, x, x, x)) :- s(x)."#;
     for run in [&product, texts].into_iter().flat_map(|text| on_both(text, "--max-memory 100M")) {
