@@ -68,6 +68,12 @@ impl Place {
             ..Place::line(path, line)
         }
     }
+
+    /// Without the file's folder, for a report that leaves the machine.
+    pub fn short(&self) -> String {
+        let name = Path::new(&*self.file).file_name().map(|name| name.to_string_lossy());
+        Place { file: name.as_deref().unwrap_or(&self.file).into(), ..self.clone() }.to_string()
+    }
 }
 
 impl fmt::Display for Place {

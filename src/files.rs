@@ -4,11 +4,17 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
+use std::time::Duration;
+
+use parking_lot::RwLock;
 
 use crate::error::{Error, Place, Result};
 
 /// The most that one file may hold after decompression, if it is read whole.
 pub const MAX_FILE_BYTES: u64 = 4 << 30;
+
+/// Shared by all who are in the middle of writing.
+static WRITING: RwLock<()> = RwLock::new(());
 
 /// Opens a file as a stream of bytes, decompressed if it is gzipped.
 pub fn open(path: &Path) -> Result<Box<dyn BufRead + Send>> {
@@ -57,6 +63,11 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
 
 /// Replaces `path` with `contents` in one step, so that nobody ever sees half a file.
 pub fn write_whole(path: &Path, contents: &[u8]) -> Result<()> {
+    let _writing = WRITING.read();
+    replace(path, contents)
+}
+
+fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     let write = || -> std::io::Result<()> {
         // A link is written through, and a device or a pipe cannot be replaced.
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
@@ -78,13 +89,25 @@ pub fn write_whole(path: &Path, contents: &[u8]) -> Result<()> {
     write().map_err(|cause| Error::io(path, cause))
 }
 
-/// Writes each named file into `folder`, which is made if need be.
+/// Writes each named file into `folder`. Folders are made if need be.
 pub fn write_all(
     folder: &Path,
     files: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>,
 ) -> Result<()> {
-    std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))?;
-    files
-        .into_iter()
-        .try_for_each(|(name, contents)| write_whole(&folder.join(name), contents.as_ref()))
+    let make =
+        |folder: &Path| std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause));
+    let _writing = WRITING.read();
+    make(folder)?;
+    for (name, contents) in files {
+        let path = folder.join(name);
+        make(path.parent().unwrap_or(folder))?;
+        replace(&path, contents.as_ref())?;
+    }
+    Ok(())
+}
+
+/// Waits up to `patience` for the writes under way, and lets no other begin. The process can then
+/// end without leaving a draft, or half of a set of files.
+pub fn stop_writing(patience: Duration) {
+    std::mem::forget(WRITING.try_write_for(patience));
 }

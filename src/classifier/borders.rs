@@ -54,7 +54,7 @@ pub struct Borders<'a> {
     theory: &'a Theory,
     rows: &'a Rows,
     radius: usize,
-    /// The outputs of `rules/neighbours.dl`, and the radius.
+    /// The outputs of `rules/neighbours.dl`.
     neighbours: Facts,
     plan: Plan,
 }
@@ -73,8 +73,7 @@ impl<'a> Borders<'a> {
         rows.add_neighbour_rules(&mut program, border == Border::Shared);
         let mut tables = rows.facts.clone();
         tables.insert("notion", &[theory.terms.text(border.name())]);
-        let mut neighbours = Plan::new(&program, &theory.terms)?.run(&tables, theory.engine)?;
-        neighbours.insert("radius", &[Term::index(radius)]);
+        let neighbours = Plan::new(&program, &theory.terms)?.run(&tables, theory.engine)?;
         let plan = Plan::new(&theory.rules.program(&["borders.dl"])?, &theory.terms)?;
         Ok(Borders { theory, rows, radius, neighbours, plan })
     }
@@ -87,7 +86,13 @@ impl<'a> Borders<'a> {
 
     /// The rows in the border of each tuple.
     pub fn of(&self, tuples: &[&[Term]]) -> Result<Vec<Vec<usize>>> {
+        self.within(self.radius, tuples)
+    }
+
+    /// The same at another radius.
+    pub fn within(&self, radius: usize, tuples: &[&[Term]]) -> Result<Vec<Vec<usize>>> {
         let mut facts = self.neighbours.clone();
+        facts.insert("radius", &[Term::index(radius)]);
         for (example, tuple) in tuples.iter().enumerate() {
             tuple.iter().for_each(|&x| facts.insert("tuple", &[Term::index(example), x]));
         }

@@ -6,6 +6,7 @@
 mod answers;
 mod borders;
 mod checks;
+mod exceptions;
 mod knowledge;
 mod labels;
 pub mod matching;
@@ -27,6 +28,7 @@ mod written;
 
 pub use answers::Answers;
 pub use borders::Border;
+pub use exceptions::{Exception, ShownRow};
 pub use knowledge::{Data, Knowledge, MappingFiles};
 pub use labels::LabelFiles;
 pub use reach::Reach;

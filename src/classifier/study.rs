@@ -7,6 +7,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
 use super::borders::{Border, Borders, Scene, too_big};
+use super::exceptions::{self, Exception};
 use super::knowledge::Knowledge;
 use super::labels::{Directory, LabelFiles, Labels};
 use super::model::Examples;
@@ -44,6 +45,8 @@ pub struct Study {
     pub query: Option<(String, String)>,
     /// The examples whose matches to trace. The individuals of a tuple are separated by spaces.
     pub why: Vec<String>,
+    /// Whether to look up the rows of the examples that the query gets wrong.
+    pub exceptions: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +62,8 @@ pub struct Explanation {
     pub search: Option<SearchSummary>,
     pub false_positives: Vec<String>,
     pub false_negatives: Vec<String>,
+    /// The first few of both, if the study asks for them.
+    pub exceptions: Vec<Exception>,
     pub why: Vec<Why>,
     /// Whether the query surely matches all the examples that are its certain answers.
     pub complete: bool,
@@ -77,6 +82,8 @@ pub struct SearchSummary {
     pub improvements: Vec<Improvement>,
     /// The most faithful query seen of each size, up to the size of the result.
     pub trade_off: Vec<(String, Fit)>,
+    /// The same queries as sentences.
+    pub sentences: Vec<String>,
 }
 
 impl Study {
@@ -96,6 +103,7 @@ impl Study {
             seed,
             query,
             why,
+            exceptions: false,
         }
     }
 
@@ -182,10 +190,14 @@ impl Study {
                 })?;
                 let shorter =
                     outcome.trade_off.iter().filter(|found| found.fit.atoms <= best.fit.atoms);
+                let sentences = shorter.clone().map(|one| wording.sentence(&one.query)).collect();
                 let trade_off =
                     shorter.map(|found| (wording.text(&found.query), found.fit)).collect();
                 let search::Outcome { stop, nodes, improvements, .. } = outcome;
-                (best.query, Some(SearchSummary { stop, nodes, began, improvements, trade_off }))
+                (
+                    best.query,
+                    Some(SearchSummary { stop, nodes, began, improvements, trade_off, sentences }),
+                )
             }
         };
 
@@ -195,6 +207,14 @@ impl Study {
         let (fit, matched) = (fit_on(&seen), matching::coverage(&model, &all, &query));
         let show = |example: usize| tuples[example].iter().map(|&x| terms.show(x)).join(" ");
         let inquiry = |tuple| Inquiry { ontology, theory, rows, borders: &borders, wording, tuple };
+        let false_positives = || matched.ones().filter(|&e| e >= all.positives);
+        let false_negatives = || matched.zeroes().take_while(|&e| e < all.positives);
+        let mut exceptions = Vec::new();
+        if self.exceptions {
+            let (tuple, known) = (|example: usize| tuples[example], (&borders, rows, wording));
+            exceptions = exceptions::describe(false_positives().map(tuple), false, known)?;
+            exceptions.extend(exceptions::describe(false_negatives().map(tuple), true, known)?);
+        }
         Ok(Explanation {
             query: wording.text(&query),
             sentence: wording.sentence(&query),
@@ -204,12 +224,9 @@ impl Study {
             fit,
             held_out: self.holdout.map(|_| fit_on(&all.subset(&held_out))),
             search,
-            false_positives: matched.ones().filter(|&e| e >= all.positives).map(show).collect(),
-            false_negatives: matched
-                .zeroes()
-                .take_while(|&e| e < all.positives)
-                .map(show)
-                .collect(),
+            false_positives: false_positives().map(show).collect(),
+            false_negatives: false_negatives().map(show).collect(),
+            exceptions,
             why: asked.iter().map(|tuple| inquiry(tuple).why(&query)).collect::<Result<_>>()?,
             complete: is_complete(knowledge, &query),
             left_out: theory.left_out.clone(),

@@ -53,23 +53,6 @@ fn is_identifier(name: &str) -> bool {
         && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
 }
 
-/// `has first name` for `hasFirstName` and `has_first_name`.
-fn words(name: &str) -> String {
-    let mut words = String::new();
-    let padded = [' '].into_iter().chain(name.chars()).chain([' ']);
-    for (before, letter, after) in padded.tuple_windows() {
-        if letter.is_uppercase() && before.is_lowercase() {
-            words.push(' ');
-        }
-        match letter {
-            '_' => words.push(' '),
-            _ if after.is_lowercase() => words.extend(letter.to_lowercase()),
-            _ => words.push(letter),
-        }
-    }
-    words
-}
-
 impl Wording<'_> {
     pub fn text(&self, query: &Query) -> String {
         self.bodies(query, Form::Text, ", ").join(" ; ")
@@ -180,8 +163,7 @@ impl Wording<'_> {
             (Test::Class(_), Form::Text | Form::Rule) => format!("{predicate}({subject})"),
             (Test::Class(_), Form::Sparql) => format!("{subject} a {predicate} ."),
             (Test::Class(_), Form::Sentence) => {
-                let article = if predicate.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" };
-                format!("{subject} is {article} {predicate}")
+                format!("{subject} is {}", owl::with_article(&predicate))
             }
             (Test::LinkedTo(role, name), _) if role.inverse => {
                 self.link(&self.constant(name, form), role.property, subject, form)
@@ -220,9 +202,7 @@ impl Wording<'_> {
         let is_known = || kinds.iter().any(|&kind| self.vocabulary.contains(kind, iri));
         match form {
             Form::Text => short,
-            Form::Sentence => {
-                self.vocabulary.label(iri).map_or_else(|| words(&short), str::to_owned)
-            }
+            Form::Sentence => self.vocabulary.predicate_in_words(iri),
             Form::Rule if is_identifier(&short) && is_known() => short,
             Form::Rule | Form::Sparql => self.constant(iri, form),
         }
@@ -236,6 +216,11 @@ impl Wording<'_> {
                 let is_readable =
                     short.split_once(':').is_some_and(|(_, local)| is_identifier(local));
                 if is_readable { short } else { format!("<{iri}>") }
+            }
+            (Value::Iri(_), Form::Sentence)
+                if let Some(label) = self.vocabulary.label(constant) =>
+            {
+                label.to_owned()
             }
             // A bare number would not say which kind of thing it numbers.
             (Value::Iri(iri), _) if !owl::local_name(iri).starts_with(char::is_alphabetic) => {

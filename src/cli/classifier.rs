@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::IgnoredAny;
 
-use super::options::print;
+use super::options::{output_file, print};
 use super::{Options, Verdict};
 use crate::error::Result;
 use crate::project::ProjectFile;
@@ -26,6 +26,9 @@ pub struct Arguments {
     /// Add to the JSON when each better query was found
     #[arg(long)]
     trace: bool,
+    /// Also write the explanation as one self-contained page
+    #[arg(long, value_name = "FILE", value_parser = output_file())]
+    html: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -54,15 +57,19 @@ impl DataArguments {
 }
 
 pub fn run(arguments: Arguments, options: &Options) -> Result<Verdict> {
-    let Arguments { project, ontology, data, settings, trace } = arguments;
+    let Arguments { project, ontology, data, settings, trace, html } = arguments;
     let (sources, defaults) = match project.as_deref().map(ProjectFile::read).transpose()? {
         Some(project) => (Sources::of(&project), Settings::of(&project)?),
         None => Default::default(),
     };
-    let settings = Settings { seed: options.seed, ..settings }.or(defaults);
+    let settings =
+        Settings { seed: options.seed, exceptions: html.is_some(), ..settings }.or(defaults);
     let sources = data.over(sources, ontology);
     let explanation =
         explain(&sources, settings, &options.rules()?, options.engine, options.progress())?;
+    if let Some(path) = &html {
+        print(crate::report::html::classifier(&explanation).as_bytes(), Some(path))?;
+    }
     let result =
         if options.json { report::json(&explanation, trace) } else { report::text(&explanation) };
     print(result.as_bytes(), None)?;

@@ -21,15 +21,32 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { folder, data, skip }: Arguments, options: &Options) -> Result<Verdict> {
-    let starter =
-        data.map_or_else(|| Ok(Starter::example()), |data| Starter::for_database(&data, &skip))?;
-    let (files, project) =
-        (starter.write(&folder)?, folder.join(PROJECT_FILE).display().to_string());
-    let result = match options.json {
-        true => format!("{}\n", serde_json::json!({ "project": project, "files": files })),
-        false => {
-            format!("Wrote {}.\nNext: surnia explain classifier {project}\n", files.join(", "))
+    let starter = match &data {
+        Some(data) => Starter::for_database(data, &skip)?,
+        None => Starter::example(),
+    };
+    let files = starter.write(&folder)?;
+    let path = |name: &str| folder.join(name).display().to_string();
+    let project = path(PROJECT_FILE);
+    let result = match data {
+        _ if options.json => {
+            format!("{}\n", serde_json::json!({ "project": project, "files": files }))
         }
+        Some(_) => format!(
+            "Wrote {}.\nAdd your model's answers as {}, and keep one `template` in the project file.\n\
+             Next: surnia explain classifier {project}\n",
+            files.join(", "),
+            path("labels.csv"),
+        ),
+        None => format!(
+            "Wrote {} files. The classifier paper's example:\n  surnia explain classifier {project}\n\
+             Both explanations, on made-up data:\n  \
+             surnia explain classifier {} --html classifier.html\n  \
+             surnia explain transfer {} --html transfer.html\n",
+            files.len(),
+            path("cafes/classifier.toml"),
+            path("cafes/transfer.toml"),
+        ),
     };
     print(result.as_bytes(), None)?;
     Ok(Verdict::Done)

@@ -1,7 +1,10 @@
 //! The commands. They read options, call the library and print; they hold no logic.
 
 mod classifier;
+mod help;
 mod init;
+#[cfg(unix)]
+mod interrupt;
 mod map;
 mod options;
 mod query;
@@ -13,9 +16,10 @@ mod watch;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 
 use crate::error::{ErrorKind, Result};
+pub use help::command;
 use options::Options;
 
 /// Explains machine learning in the words of an ontology.
@@ -46,6 +50,8 @@ enum Command {
     /// Run, check and export Datalog rules
     #[command(subcommand)]
     Rules(rules::Command),
+    /// Print the script that makes a shell complete these commands
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Subcommand)]
@@ -69,7 +75,10 @@ pub enum Verdict {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let verdict = run(Cli::parse()).unwrap_or_else(|error| {
+    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|fault| fault.exit());
+    #[cfg(unix)]
+    interrupt::end_cleanly();
+    let verdict = run(cli).unwrap_or_else(|error| {
         crate::progress::Progress::shown().note(error.render());
         match error.kind() {
             ErrorKind::Inconsistent => Verdict::Negative,
@@ -87,6 +96,7 @@ fn run(Cli { command, options }: Cli) -> Result<Verdict> {
         Command::Explain(Explain::Classifier(arguments)) => classifier::run(*arguments, &options),
         Command::Explain(Explain::Transfer(arguments)) => transfer::run(*arguments, &options),
         Command::Watch(arguments) => watch::run(arguments, &options),
+        Command::Completions { shell } => help::completions(shell),
         Command::Init(arguments) => init::run(arguments, &options),
         Command::Map(arguments) => map::run(arguments, &options),
         Command::Query(arguments) => query::run(arguments, &options),

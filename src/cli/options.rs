@@ -1,7 +1,9 @@
 //! The options that every command takes, and where its result goes.
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use crate::datalog::{Engine, Limits};
 use crate::error::{Error, Result};
@@ -57,6 +59,17 @@ impl Options {
             .build_global()
             .map_err(|cause| Error::input(format!("cannot start the threads: {cause}")))
     }
+}
+
+/// Refuses at once a file that could not be written, so that a slip does not cost a whole run.
+pub fn output_file() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match path.parent() {
+        _ if path.is_dir() => Err("this is a folder, not a file".to_owned()),
+        Some(folder) if folder != Path::new("") && !folder.is_dir() => {
+            Err(format!("there is no folder {}", folder.display()))
+        }
+        _ => Ok(path),
+    })
 }
 
 /// Writes a finished result to the file `out`, or to standard output.

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::options::print;
+use super::options::{output_file, print};
 use super::{Options, Verdict};
 use crate::error::Result;
 use crate::files;
 use crate::owl::LeftOut;
 use crate::project::transfer::{self as project, Keep, Study};
+use crate::report::html;
 use crate::report::qualified::Qualified;
 use crate::report::study::StudyReport;
 use crate::report::transfer::TransferExplanation;
@@ -37,6 +38,9 @@ pub struct Arguments {
     /// Also write entailments.tsv and scores.csv to this folder
     #[arg(long, value_name = "DIR", conflicts_with = "entailments")]
     export: Option<PathBuf>,
+    /// Also write the explanation as one self-contained page
+    #[arg(long, value_name = "FILE", value_parser = output_file(), conflicts_with_all = ["sweep", "target"])]
+    html: Option<PathBuf>,
     #[command(flatten)]
     study: StudyArguments,
 }
@@ -96,7 +100,11 @@ pub fn run(arguments: Arguments, options: &Options) -> Result<Verdict> {
             let knowledge = Knowledge::read(entailments)?;
             let scores = Scores::read(scores, &knowledge, learning::Settings::default().omega)?;
             let settings = run_options.adjust(evidence::Settings::default());
-            let report = |evidence| TransferExplanation { training: None, evidence };
+            let report = |evidence| {
+                let explanation = TransferExplanation { training: None, evidence };
+                arguments.write_page(|| Ok(html::scores(&knowledge, &scores, &explanation)))?;
+                Ok(explanation)
+            };
             arguments.answer(&knowledge, &scores, &settings, LeftOut::default(), options, report)?
         }
         _ if arguments.sweep => {
@@ -114,14 +122,12 @@ impl Arguments {
         // A slip in a name should not cost the user the training.
         self.source.iter().try_for_each(|name| knowledge.position(name).map(drop))?;
         let transfers = study.train()?;
-        let report = |evidence| StudyReport {
-            study: study.summary(),
-            explanation: Some(TransferExplanation {
-                training: Some(transfers.summary()),
-                evidence,
-            }),
-        };
         let (scores, settings) = (transfers.scores(), &study.settings.evidence);
+        let report = |evidence| {
+            let explanation = TransferExplanation { training: Some(transfers.summary()), evidence };
+            self.write_page(|| html::study(study, &scores, &explanation))?;
+            Ok(StudyReport { study: study.summary(), explanation: Some(explanation) })
+        };
         let text = self.answer(&knowledge, &scores, settings, study.left_out(), options, report)?;
         if let Some(folder) = &self.export {
             files::write_all(
@@ -132,6 +138,10 @@ impl Arguments {
         Ok(text)
     }
 
+    fn write_page(&self, page: impl FnOnce() -> Result<String>) -> Result<()> {
+        self.html.as_deref().map_or(Ok(()), |path| print(page()?.as_bytes(), Some(path)))
+    }
+
     /// One pair, the ranking for one target, or else the whole `report`.
     fn answer<R: serde::Serialize + std::fmt::Display>(
         &self,
@@ -140,7 +150,7 @@ impl Arguments {
         settings: &evidence::Settings,
         left_out: LeftOut,
         options: &Options,
-        report: impl FnOnce(evidence::Evidence) -> R,
+        report: impl FnOnce(evidence::Evidence) -> Result<R>,
     ) -> Result<String> {
         match (&self.source, &self.target) {
             (Some(source), Some(target)) => {
@@ -151,7 +161,7 @@ impl Arguments {
                 let ranking = evidence::rank_sources(knowledge, scores, target)?;
                 options.render(&Qualified::new(ranking, left_out))
             }
-            _ => options.render(&report(evidence::find(knowledge, scores, settings)?)),
+            _ => options.render(&report(evidence::find(knowledge, scores, settings)?)?),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Ontologies: axioms, readers, writers, the normal form, and the account of what was left out.
 
 mod datatype;
+mod english;
 pub mod iri;
 mod left_out;
 mod literal;
@@ -14,6 +15,7 @@ mod triple;
 mod vocabulary;
 mod write;
 
+pub use english::with_article;
 pub use iri::{Prefixes, local_name};
 pub use left_out::LeftOut;
 pub use literal::{from_rdf as rdf_literal, literal, plain_literal};

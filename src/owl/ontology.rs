@@ -78,12 +78,14 @@ impl Ontology {
                 ontology.left_out.add(cause, || (example, Some(place)));
             }
         }
-        ontology.normalise();
+        ontology.normalise(0);
         ontology
     }
 
-    fn normalise(&mut self) {
-        let share = self.axioms.len().div_ceil(rayon::current_num_threads()).max(1 << 12);
+    /// Makes the facts of the axioms from the `first` on.
+    fn normalise(&mut self, first: usize) {
+        let new = &self.axioms[first..];
+        let share = new.len().div_ceil(rayon::current_num_threads()).max(1 << 12);
         let normalise = |axioms| {
             let mut normaliser = Normaliser::new(&self.terms);
             let partial = <[Stated]>::iter(axioms)
@@ -91,7 +93,7 @@ impl Ontology {
                 .collect::<Vec<_>>();
             (normaliser.facts(), partial)
         };
-        for (facts, partial) in self.axioms.par_chunks(share).map(normalise).collect::<Vec<_>>() {
+        for (facts, partial) in new.par_chunks(share).map(normalise).collect::<Vec<_>>() {
             self.facts.merge(&facts);
             for (construct, Stated { axiom, file, line }) in partial {
                 let place = place(&self.files[*file as usize], *line);
@@ -99,6 +101,15 @@ impl Ontology {
                     .add(construct, || (axiom.show(&self.terms, &self.prefixes), Some(place)));
             }
         }
+    }
+
+    /// Adds axioms that no file states. `source` stands for their file in messages.
+    pub fn extend(&mut self, source: &str, axioms: impl IntoIterator<Item = Axiom>) {
+        let (file, first) = (self.files.len() as u32, self.axioms.len());
+        self.files.push(source.into());
+        self.axioms.extend(axioms.into_iter().map(|axiom| Stated { axiom, file, line: 0 }));
+        self.vocabulary.take();
+        self.normalise(first);
     }
 
     pub fn terms(&self) -> &Terms {

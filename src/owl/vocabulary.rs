@@ -77,6 +77,10 @@ impl Vocabulary {
         vocabulary
     }
 
+    pub(crate) fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
     /// In IRI order.
     pub fn entities(&self, entity: Entity) -> &[Term] {
         &self.entities[entity as usize]

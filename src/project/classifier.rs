@@ -121,6 +121,10 @@ pub struct Settings {
     pub why: Vec<String>,
     #[arg(skip)]
     pub seed: Option<u64>,
+    /// Look up the rows of the examples that the query gets wrong, as the HTML report needs.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub exceptions: bool,
 }
 
 fn is_rule_file(query: &str) -> bool {
@@ -168,6 +172,7 @@ impl Settings {
             query: self.query.or(other.query),
             why: either(self.why, other.why),
             seed: self.seed.or(other.seed),
+            exceptions: self.exceptions || other.exceptions,
         }
     }
 
@@ -203,6 +208,7 @@ impl Settings {
             time.map_err(|_| Error::input("`time-limit` must be a number of seconds"))?;
         (study.limits.nodes, study.limits.started) = (self.max_nodes, Instant::now());
         (study.exclude, study.holdout, study.why) = (self.exclude, self.holdout, self.why);
+        study.exceptions = self.exceptions;
         study.seed = self.seed.unwrap_or(study.seed);
         study.query = match self.query {
             Some(file) if is_rule_file(&file) => {

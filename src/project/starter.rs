@@ -13,24 +13,24 @@ pub const PROJECT_FILE: &str = "classifier.toml";
 /// Names within the project's folder, and contents.
 pub struct Starter(Vec<(&'static str, String)>);
 
-macro_rules! students {
-    ($($name:expr),+) => {
-        vec![$(($name, include_str!(concat!("../../datasets/students/", $name)).to_owned())),+]
+/// The files of a folder of `datasets/`, to be written under `$to`.
+macro_rules! embedded {
+    ($from:literal => $to:literal: $($name:literal)+) => {
+        [$((concat!($to, $name), include_str!(concat!("../../datasets/", $from, $name)))),+]
     };
 }
 
 impl Starter {
-    /// The classifier paper's example.
+    /// The classifier paper's example, and in `cafes/` a made-up one of both explanations.
     pub fn example() -> Starter {
-        Starter(students![
-            "classifier.toml",
-            "labels.csv",
-            "students.dl",
-            "students.ofn",
-            "tables/ENR.csv",
-            "tables/LOC.csv",
-            "tables/STUD.csv"
-        ])
+        let students = embedded!("students/" => "":
+            "classifier.toml" "labels.csv" "students.dl" "students.ofn"
+            "tables/ENR.csv" "tables/LOC.csv" "tables/STUD.csv");
+        let cafes = embedded!("cafes/" => "cafes/":
+            "README.md" "cafes.dl" "cafes.ofn" "changes.txt" "classifier.dl" "classifier.toml"
+            "gazetteer.dl" "gazetteer.ttl" "predictions.csv" "tables/cafes.csv" "tables/days.csv"
+            "transfer.dl" "transfer.toml");
+        Starter(students.iter().chain(&cafes).map(|&(name, text)| (name, text.into())).collect())
     }
 
     /// An ontology and a mapping for the tables of `data`, other than `skipped`.
@@ -62,15 +62,11 @@ impl Starter {
 
     /// Writes the files, unless one of them exists. Returns their names.
     pub fn write(&self, folder: &Path) -> Result<Vec<&'static str>> {
-        let paths = self.0.iter().map(|(name, _)| folder.join(name)).collect_vec();
-        if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
+        let mut paths = self.0.iter().map(|(name, _)| folder.join(name));
+        if let Some(taken) = paths.find(|path| path.symlink_metadata().is_ok()) {
             return Err(Error::io(taken, "the file exists already").help("name a new folder"));
         }
-        for (path, (_, contents)) in paths.iter().zip(&self.0) {
-            let parent = path.parent().unwrap_or(folder);
-            std::fs::create_dir_all(parent).map_err(|cause| Error::io(parent, cause))?;
-            files::write_whole(path, contents.as_bytes())?;
-        }
+        files::write_all(folder, self.0.iter().map(|(name, contents)| (name, contents)))?;
         Ok(self.0.iter().map(|(name, _)| *name).collect())
     }
 }

@@ -142,7 +142,7 @@ fn fidelity(fit: &Fit) -> String {
     )
 }
 
-fn verdict(stop: Stop) -> &'static str {
+pub(super) fn verdict(stop: Stop) -> &'static str {
     match stop {
         Stop::Proved => "Optimal: no query within the bounds scores higher.",
         Stop::TimeLimit => "The best found within the time limit; not proved optimal.",

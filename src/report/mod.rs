@@ -1,7 +1,8 @@
-//! Results as text and JSON.
+//! Results as text, JSON and HTML.
 
 pub mod classifier;
 pub mod commit;
+pub mod html;
 pub mod qualified;
 pub mod query;
 pub mod reason;

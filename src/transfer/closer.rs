@@ -162,6 +162,15 @@ impl Closer {
             .collect()
     }
 
+    pub fn target(&self) -> &Pattern {
+        &self.target
+    }
+
+    /// The assertions that are hidden from the features.
+    pub fn outcome(&self) -> &[Pattern] {
+        &self.outcome
+    }
+
     /// The assertions of some samples, each after its sample's id.
     pub fn mapped(&self, domain: &Domain, chunk: &[u32]) -> Result<Facts> {
         let mut rows = Table::new(domain.rows[0].len());

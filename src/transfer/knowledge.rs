@@ -19,6 +19,26 @@ pub fn of(
     vocabulary: &Vocabulary,
     terms: &Terms,
 ) -> Knowledge {
+    let domain = |Member { domain, seen, .. }: &Member| evidence::Domain {
+        name: domain.name.clone(),
+        keys: domain.keys.iter().map(|key| key_name(*key, terms)).collect(),
+        size: Some(seen.known.len()),
+    };
+    let named = named(closures, placeholders, vocabulary, terms);
+    Knowledge {
+        keys: placeholders.iter().map(|key| vocabulary.name_in_words(*key)).collect(),
+        domains: closures.members().iter().map(domain).collect(),
+        entailments: named.into_iter().map(|(_, named)| named).collect(),
+    }
+}
+
+/// Each entailment of any domain with its words, the most readable first.
+pub fn named(
+    closures: &Closures,
+    placeholders: &[Term],
+    vocabulary: &Vocabulary,
+    terms: &Terms,
+) -> Vec<(Entailment, evidence::Entailment)> {
     let entailments = closures.by_entailment();
     let naming =
         Naming::new(terms, vocabulary, entailments.iter().map(|(entailment, ..)| entailment));
@@ -31,18 +51,10 @@ pub fn of(
         let rank = (!is_key, !is_own, entailment.object.is_some(), phrase.len(), text.clone());
         let is_imported = |member: &usize| !closures.members()[*member].has_locally(&entailment);
         let imported_in = domains.iter().copied().filter(is_imported).collect();
-        (rank, evidence::Entailment { text, phrase, origin: Some(origin), domains, imported_in })
+        let origin = Some(origin);
+        (rank, (entailment, evidence::Entailment { text, phrase, origin, domains, imported_in }))
     });
-    let domain = |Member { domain, seen, .. }: &Member| evidence::Domain {
-        name: domain.name.clone(),
-        keys: domain.keys.iter().map(|key| key_name(*key, terms)).collect(),
-        size: Some(seen.known.len()),
-    };
-    Knowledge {
-        keys: placeholders.iter().map(|key| naming.in_words(*key)).collect(),
-        domains: closures.members().iter().map(domain).collect(),
-        entailments: named.sorted_by(|a, b| a.0.cmp(&b.0)).map(|(_, named)| named).collect(),
-    }
+    named.sorted_by(|a, b| a.0.cmp(&b.0)).map(|(_, named)| named).collect()
 }
 
 struct Naming<'a> {
@@ -72,16 +84,10 @@ impl<'a> Naming<'a> {
 
     fn phrase(&self, Entailment { subject, predicate, object }: &Entailment) -> String {
         let individual = |term| self.in_words(term);
-        let label = self.vocabulary.label(*predicate).map(str::to_owned);
-        let predicate = label.unwrap_or_else(|| words(&self.vocabulary.short_name(*predicate)));
-        let article = if predicate.starts_with(['a', 'e', 'i', 'o', 'A', 'E', 'I', 'O']) {
-            "an"
-        } else {
-            "a"
-        };
+        let predicate = self.vocabulary.predicate_in_words(*predicate);
         match object {
             Some(object) => format!("{} {predicate} {}", individual(*subject), individual(*object)),
-            None => format!("{} is {article} {predicate}", individual(*subject)),
+            None => format!("{} is {}", individual(*subject), owl::with_article(&predicate)),
         }
     }
 
@@ -100,18 +106,4 @@ impl<'a> Naming<'a> {
             false => name,
         }
     }
-}
-
-/// `hasHub` as "has hub".
-fn words(name: &str) -> String {
-    let mut words = String::new();
-    let mut previous = ' ';
-    for character in name.chars() {
-        if character.is_uppercase() && previous.is_lowercase() {
-            words.push(' ');
-        }
-        words.extend(character.to_lowercase());
-        previous = character;
-    }
-    words.replace('_', " ")
 }

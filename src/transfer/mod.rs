@@ -10,4 +10,4 @@ pub(crate) mod knowledge;
 pub mod learning;
 pub(crate) mod roots;
 pub mod settings;
-mod tally;
+pub(crate) mod tally;

@@ -2,6 +2,7 @@
 
 mod audit;
 mod external;
+mod grounds;
 mod inputs;
 mod sample_ontology;
 mod samples;
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 pub use audit::{Audit, LaterRows, ShownSample};
+pub use grounds::{Grounds, Premise};
 pub use state::Keep;
 pub use summary::{DomainSummary, Dropped, Summary};
 pub use sweep::{Sweep, SweepRow};

@@ -1,5 +1,7 @@
 //! One learning sample as an ontology, for other reasoners and editors.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use super::Study;
@@ -8,6 +10,8 @@ use crate::error::{Error, Result};
 use crate::owl::iri::STANDARD_PREFIXES;
 use crate::owl::{Axiom, Kind, Prefixes};
 use crate::source::PredicateKind;
+use crate::transfer::closer::is_outcome;
+use crate::transfer::closures::Member;
 
 impl Study {
     /// In functional syntax: the ontology, the assertions of the `position`th sample of `domain`
@@ -19,21 +23,39 @@ impl Study {
         let (member, sample) =
             found.ok_or_else(|| Error::input(format!("`{domain}` has no sample {position}")))?;
 
-        let own = self.closures.closer().mapped(&member.domain, &[sample])?;
-        let mut rows: Vec<(PredicateKind, &[Term])> = Vec::new();
-        rows.extend(
-            PredicateKind::ALL
-                .into_iter()
-                .flat_map(|kind| own.rows(kind.asserted()).map(move |row| (kind, &row[1..]))),
-        );
+        let stated = self.ontology.axioms().iter().map(|stated| stated.axiom.clone());
+        let axioms = stated.chain(self.sample_axioms(member, sample, true, &[])?);
+        let prefixes =
+            STANDARD_PREFIXES.map(|(name, iri)| format!("Prefix({name}:=<{iri}>)\n")).concat();
+        Ok(format!(
+            "{prefixes}Ontology(\n{}\n)\n",
+            axioms.map(|axiom| axiom.show(terms, &Prefixes::new())).sorted().dedup().join("\n")
+        ))
+    }
+
+    /// A sample's keys and assertions, and what the mapping asserts of the individuals that they
+    /// or the `further` assertions reach.
+    pub(super) fn sample_axioms(
+        &self,
+        member: &Member,
+        sample: u32,
+        with_outcome: bool,
+        further: &[(PredicateKind, &[Term])],
+    ) -> Result<Vec<Axiom>> {
+        let (terms, closer) = (self.ontology.terms(), self.closures.closer());
+        let own = closer.mapped(&member.domain, &[sample])?;
+        let mut rows = PredicateKind::ALL
+            .into_iter()
+            .flat_map(|kind| own.rows(kind.asserted()).map(move |row| (kind, &row[1..])))
+            .filter(|(kind, row)| with_outcome || !is_outcome(closer.outcome(), *kind, row))
+            .collect_vec();
         let mut reached = member.domain.keys.clone();
-        reached.extend(
-            rows.iter().flat_map(|(kind, row)| kind.individuals().iter().map(|&at| row[at])),
-        );
-        let mut described = Vec::new();
+        for (kind, row) in rows.iter().chain(further) {
+            reached.extend(kind.individuals().iter().map(|&at| row[at]));
+        }
+        let mut described = HashSet::new();
         while let Some(individual) = reached.pop() {
-            if !described.contains(&individual) {
-                described.push(individual);
+            if described.insert(individual) {
                 reached.extend(self.base.with_prefix("has_link", &[individual]).map(|row| row[2]));
             }
         }
@@ -42,36 +64,19 @@ impl Study {
                 self.base.with_prefix(kind.asserted(), &[individual]).map(|row| (kind, row)),
             );
         }
-
-        let assertions = rows
-            .into_iter()
-            .filter(|(_, row)| matches!(terms.value(row[0]), Value::Iri(_)))
-            .map(|(kind, row)| match kind {
-                PredicateKind::Class => Axiom::new(Kind::ClassAssertion, &[row[1], row[0]]),
-                PredicateKind::Link => {
-                    Axiom::new(Kind::ObjectPropertyAssertion, &[row[1], row[0], row[2]])
-                }
-                PredicateKind::Value => {
-                    Axiom::new(Kind::DataPropertyAssertion, &[row[1], row[0], row[2]])
-                }
-            });
-        let keys = self
-            .placeholders
-            .iter()
-            .zip(&member.domain.keys)
+        let named =
+            rows.into_iter().filter(|(_, row)| matches!(terms.value(row[0]), Value::Iri(_)));
+        let keys = (self.placeholders.iter().zip(&member.domain.keys))
             .map(|(name, key)| Axiom::new(Kind::SameIndividual, &[*name, *key]));
-        let axioms = self
-            .ontology
-            .axioms()
-            .iter()
-            .map(|stated| stated.axiom.clone())
-            .chain(keys)
-            .chain(assertions);
-        let prefixes =
-            STANDARD_PREFIXES.map(|(name, iri)| format!("Prefix({name}:=<{iri}>)\n")).concat();
-        Ok(format!(
-            "{prefixes}Ontology(\n{}\n)\n",
-            axioms.map(|axiom| axiom.show(terms, &Prefixes::new())).sorted().dedup().join("\n")
-        ))
+        Ok(keys.chain(named.map(|(kind, row)| assertion(kind, row))).collect())
+    }
+}
+
+/// The axiom for a row of `has_type`, `has_link` or `has_value`.
+pub(super) fn assertion(kind: PredicateKind, row: &[Term]) -> Axiom {
+    match kind {
+        PredicateKind::Class => Axiom::new(Kind::ClassAssertion, &[row[1], row[0]]),
+        PredicateKind::Link => Axiom::new(Kind::ObjectPropertyAssertion, &[row[1], row[0], row[2]]),
+        PredicateKind::Value => Axiom::new(Kind::DataPropertyAssertion, &[row[1], row[0], row[2]]),
     }
 }

@@ -92,8 +92,7 @@ fn training(f: &mut Formatter, summary: &Summary) -> fmt::Result {
             agreement.unwrap_or_default()
         ),
     )?;
-    // By the Spearman-Brown formula, this is where under half of the mean's variance is signal.
-    if summary.seed_correlation.is_some_and(|r| r * (*seeds as f64 + 1.0) < 1.0) {
+    if words::is_mostly_noise(summary) {
         paragraph(
             f,
             "So most of the differences between transfers are noise, which can hide real \

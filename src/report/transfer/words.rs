@@ -7,13 +7,14 @@ use itertools::Itertools;
 use crate::transfer::evidence::{
     Correlation, Factor, Finding, KeyCheck, Origin, Part, Rate, Reading, Settings, Test,
 };
+use crate::transfer::learning::Summary;
 
 const WIDTH: usize = 100;
 
 /// How many of a long list are named.
 const NAMED: usize = 4;
 
-const SIZE_WARNING: &str = "It may only reflect how much data the domains have.";
+pub const SIZE_WARNING: &str = "It may only reflect how much data the domains have.";
 
 pub fn paragraph(f: &mut Formatter, text: impl AsRef<str>) -> fmt::Result {
     wrap(f, text.as_ref(), "  ", "  ")
@@ -102,7 +103,7 @@ pub fn facts(phrases: &[String]) -> String {
     phrases.iter().map(|phrase| format!("\"{phrase}\"")).join(" and ")
 }
 
-fn better(correlation: &Correlation) -> &'static str {
+pub fn better(correlation: &Correlation) -> &'static str {
     if correlation.gamma > 0.0 { "better" } else { "worse" }
 }
 
@@ -121,23 +122,41 @@ pub fn sharing_link(phrases: &[String], correlation: &Correlation) -> String {
     )
 }
 
-pub fn confirmed_factor(found: &Factor) -> String {
-    let finding = factor_link(found.name, found.part, &found.correlation);
-    let reading = found.reading.map(|reading| match reading {
-        Reading::Target => {
+/// By the Spearman-Brown formula, this is where under half of the mean's variance is signal.
+pub fn is_mostly_noise(summary: &Summary) -> bool {
+    summary.seed_correlation.is_some_and(|r| r * (summary.seeds as f64 + 1.0) < 1.0)
+}
+
+pub fn factor_reading(found: &Factor) -> &'static str {
+    match found.reading {
+        None => "",
+        Some(Reading::Target) => {
             "This mostly tells targets apart, and says little about which source to pick."
         }
-        Reading::Sharing => {
+        Some(Reading::Sharing) => {
             "This holds among the sources of one target, so it can guide the choice."
         }
-        Reading::Mixed => {
+        Some(Reading::Mixed) => {
             "This holds partly between targets, and partly among one target's sources."
         }
-    });
-    [Some(&*finding), reading, found.tracks_size.then_some(SIZE_WARNING)]
-        .iter()
-        .flatten()
-        .join("\n")
+    }
+}
+
+pub fn confirmed_factor(found: &Factor) -> String {
+    let finding = factor_link(found.name, found.part, &found.correlation);
+    let size = if found.tracks_size { SIZE_WARNING } else { "" };
+    [&*finding, factor_reading(found), size].iter().filter(|line| !line.is_empty()).join("\n")
+}
+
+pub fn sharing_reading(found: &Finding) -> &'static str {
+    match (found.reading, found.correlation.gamma > 0.0) {
+        (None, _) => "",
+        (Some(Reading::Sharing), true) => "Sharing this is what helps.",
+        (Some(Reading::Sharing), false) => "Sharing this is what hurts.",
+        (Some(Reading::Target), true) => "Targets like this gain more from any source.",
+        (Some(Reading::Target), false) => "Targets like this gain less from any source.",
+        (Some(Reading::Mixed), _) => "Part of that comes with the target, and part from sharing.",
+    }
 }
 
 pub fn confirmed_finding(found: &Finding) -> String {
@@ -148,16 +167,7 @@ pub fn confirmed_finding(found: &Finding) -> String {
         let (all, one) = (facts(&found.phrases), facts(&found.phrases[strongest..=strongest]));
         return format!("{all} {}: no stronger than {one} alone.", numbers(correlation));
     }
-    let helps = correlation.gamma > 0.0;
-    let finding = sharing_link(&found.phrases, correlation);
-    let reading = match (found.reading, helps) {
-        (None, _) => "",
-        (Some(Reading::Sharing), true) => "Sharing this is what helps.",
-        (Some(Reading::Sharing), false) => "Sharing this is what hurts.",
-        (Some(Reading::Target), true) => "Targets like this gain more from any source.",
-        (Some(Reading::Target), false) => "Targets like this gain less from any source.",
-        (Some(Reading::Mixed), _) => "Part of that comes with the target, and part from sharing.",
-    };
+    let (finding, reading) = (sharing_link(&found.phrases, correlation), sharing_reading(found));
     let gains = format!(
         "The gain is then {fti_shared:+.4}, against {fti_unshared:+.4} when only the source is \
          like this. {reading}"

@@ -15,13 +15,16 @@ use super::permutation::Chance;
 use super::search::{Candidate, Contexts, Narrators};
 use super::statistics::t_test;
 use super::{
-    Claim, Correlation, Count, Entailment, Evidence, Factor, Finding, KeyCheck, Kind, Knowledge,
-    PairEvidence, PairFinding, Part, Rates, Reading, Scores, Settings, Test,
+    Bearing, Claim, Correlation, Count, Entailment, Evidence, Factor, Finding, KeyCheck, Kind,
+    Knowledge, PairEvidence, PairFinding, Part, Rates, Reading, Scores, Settings, Spread, Test,
 };
 use crate::error::{Error, Result};
 
 /// The most contexts that a result holds, however many are asked for or confirmed.
 const MAX_LISTED: usize = 10_000;
+
+/// How many narrators, and how many contexts, are kept for each domain as a source.
+const BEARING: usize = 3;
 
 /// Finds the general factors, particular narrators and core contexts behind the `scores`.
 pub fn find(knowledge: &Knowledge, scores: &Scores, settings: &Settings) -> Result<Evidence> {
@@ -41,6 +44,8 @@ pub fn find(knowledge: &Knowledge, scores: &Scores, settings: &Settings) -> Resu
     }
     let (factors, factors_by_part) = factors.into_iter().partition(|one| one.part == Part::Both);
     let list = |tested| analysis.list(tested, |_| true).into_iter().map(|(one, _)| one).collect();
+    let sized =
+        narrators.iter().chain(&contexts).map(|t| (t.candidate.parts.len(), &t.correlation));
     Ok(Evidence {
         overview: analysis.matrix.overview(),
         factors,
@@ -52,6 +57,8 @@ pub fn find(knowledge: &Knowledge, scores: &Scores, settings: &Settings) -> Resu
         exhaustive,
         settings: settings.clone(),
         claims,
+        spread: Spread::by_size(sized, settings),
+        bearing: [analysis.bearing(&narrators), analysis.bearing(&contexts)].concat(),
     })
 }
 
@@ -254,6 +261,27 @@ impl<'a> Analysis<'a> {
             }
         };
         self.names(&tested.candidate).into_iter().map(claim).collect()
+    }
+
+    /// Those of `tested` that are among the best few that some domain has.
+    fn bearing(&self, tested: &[Tested]) -> Vec<Bearing> {
+        let all = 0..self.matrix.domains();
+        let (mut kept, mut counts) = (Vec::new(), vec![0; all.end]);
+        let mut wanting = DomainSet::new(all.end, all.clone());
+        for Tested { candidate, correlation, .. } in tested {
+            if candidate.set.intersection(&wanting).len() > 0 {
+                let members = all.clone().filter(|&d| candidate.set.contains(d)).collect_vec();
+                members.iter().for_each(|&domain| counts[domain] += 1);
+                wanting = DomainSet::new(all.end, all.clone().filter(|&d| counts[d] < BEARING));
+                let phrases = candidate.parts.iter().map(|&part| &self.first_name(part).phrase);
+                kept.push(Bearing {
+                    phrases: phrases.cloned().collect(),
+                    correlation: *correlation,
+                    domains: members.iter().map(|&d| self.matrix.positions[d]).collect(),
+                });
+            }
+        }
+        kept
     }
 
     /// Describes the best of `tested` that have a `wanted` name.

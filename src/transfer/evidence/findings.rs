@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::statistics::t_test;
-use super::{Origin, Part, Rate, Settings};
+use super::{Bearing, Origin, Part, Rate, Settings, Spread};
 
 /// Why transfer works between some domains and not others.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -24,6 +24,12 @@ pub struct Evidence {
     /// All that is confirmed or listed, one claim for each entailment of a narrator.
     #[serde(skip)]
     pub claims: Vec<Claim>,
+    /// For the narrators, and then for each size of context.
+    #[serde(skip)]
+    pub spread: Vec<Spread>,
+    /// The best few narrators that each domain has, and then the best few contexts.
+    #[serde(skip)]
+    pub bearing: Vec<Bearing>,
 }
 
 /// The transfers as a whole.
@@ -74,8 +80,7 @@ impl Correlation {
         let p_paper = t_test(gamma, transfers);
         // The two come from separate draws, which could put them in an impossible order.
         let p_family = p_family.map(|p_family| p_family.max(p));
-        let confirmed =
-            gamma.abs() >= settings.epsilon && p_family.unwrap_or(p_paper) <= settings.alpha;
+        let confirmed = settings.confirms(gamma, p_family.unwrap_or(p_paper));
         Correlation { gamma, p_paper, p, p_family, confirmed, transfers }
     }
 }

@@ -17,6 +17,7 @@ mod scores;
 mod scores_file;
 mod search;
 mod settings;
+mod spread;
 pub(crate) mod statistics;
 
 pub use analysis::{explain_pair, find};
@@ -30,3 +31,4 @@ pub use ranking::{Comparison, RankedSource, Ranking, Validation, rank_sources, v
 pub use scores::{Aucs, Scores};
 pub(crate) use scores::{ordered_pairs, scores_csv};
 pub use settings::{Settings, Test};
+pub use spread::{Bearing, Spread, TOP_PERCENTAGES};

@@ -59,6 +59,11 @@ impl Settings {
         Settings { test: Test::Paper, early_stop: true, ..self }
     }
 
+    /// Whether evidence is strong enough, and its `p` small enough.
+    pub(super) fn confirms(&self, gamma: f64, p: f64) -> bool {
+        gamma.abs() >= self.epsilon && p <= self.alpha
+    }
+
     pub fn validate(&self) -> Result<()> {
         let fewest = (1.0 / self.alpha).ceil() - 1.0;
         let fault = if !(0.0..=1.0).contains(&self.epsilon) {
