@@ -7,6 +7,7 @@ use oxrdf::vocab::rdf;
 use rustc_hash::FxHashSet;
 
 use super::knowledge::Knowledge;
+use super::memory::Step;
 use super::model::{Model, Node, unnamed_value};
 use super::query::{Role, Test};
 use super::rows::{add_input, atom, name, variable};
@@ -14,7 +15,7 @@ use super::sparql::{Disjunct, Operand, Sparql};
 use super::theory::individuals;
 use super::unravel::Unravelling;
 use crate::datalog::ast::{Rule, Span};
-use crate::datalog::{Facts, Plan, Program, Term, Terms, Value};
+use crate::datalog::{Facts, Program, Term, Terms, Value};
 use crate::error::Result;
 use crate::owl::{self, Entity, LeftOut};
 
@@ -36,7 +37,7 @@ pub struct Answers {
 impl Knowledge {
     /// The answers that hold in every model. A variable that is not selected may be unnamed.
     pub fn answer(&self, path: &Path, text: &str) -> Result<Answers> {
-        let (terms, engine) = (&self.theory.terms, self.theory.engine);
+        let terms = &self.theory.terms;
         let query = Sparql::parse(path, text, self.vocabulary.prefixes(), terms)?;
         let selected = query.selected.as_deref().unwrap_or_default();
         let mut program = Program::default();
@@ -48,8 +49,8 @@ impl Knowledge {
             body: disjunct.body(),
             span: Span::default(),
         }));
-        let found =
-            Plan::new(&program, terms)?.run(&triples(&self.model_for(&query)?, terms), engine)?;
+        let triples = triples(&self.model_for(&query)?, &query, terms);
+        let found = self.theory.run(Step::Answers, &program, triples)?;
         let is_named = |&term: &Term| !matches!(terms.value(term), Value::Compound(UNNAMED, ..));
         let rows = found.rows("answer").filter(|row| row.iter().all(is_named));
         let rows = rows.sorted_unstable_by(|a, b| terms.compare_rows(a, b));
@@ -131,29 +132,38 @@ fn is_tree(disjunct: &Disjunct, selected: &[String], terms: &Terms) -> bool {
     links.is_empty()
 }
 
-fn triples(model: &Model, terms: &Terms) -> Facts {
+/// The triples of the model that some pattern of `query` could match.
+fn triples(model: &Model, query: &Sparql, terms: &Terms) -> Facts {
+    let patterns = query.disjuncts.iter().flat_map(|part| &part.triples);
+    let patterns: FxHashSet<_> = patterns.map(|[_, p, o]| (constant(p), constant(o))).collect();
+    let is_asked = |property: Term, object: Option<Term>| {
+        patterns.iter().any(|&(p, o)| {
+            p.is_none_or(|p| p == property) && o.zip(object).is_none_or(|(a, b)| a == b)
+        })
+    };
     let unnamed = |node: Node, part| terms.compound(UNNAMED, Term::index(node as usize), part);
     let names = (0..model.nodes() as Node)
         .map(|node| model.name(node).unwrap_or_else(|| unnamed(node, Term::MISSING)));
     let (names, mut facts) = (names.collect_vec(), Facts::default());
     let (table, is_a) = (facts.table_mut("triple", 3), terms.iri(rdf::TYPE.as_str()));
     let thing = terms.iri(owl::iri::THING);
-    names.iter().for_each(|&name| table.push(&[name, is_a, thing]));
-    for (class, iri) in
-        model.classes().into_iter().filter_map(|c| Some((c, owl::class_iri(terms, c)?)))
-    {
+    if is_asked(is_a, Some(thing)) {
+        names.iter().for_each(|&name| table.push(&[name, is_a, thing]));
+    }
+    let classes = model.classes().into_iter().filter_map(|c| Some((c, owl::class_iri(terms, c)?)));
+    for (class, iri) in classes.filter(|&(_, iri)| is_asked(is_a, Some(iri))) {
         model
             .passing(Test::Class(class))
             .ones()
             .for_each(|node| table.push(&[names[node], is_a, iri]));
     }
-    for property in model.object_properties() {
+    for property in model.object_properties().into_iter().filter(|&p| is_asked(p, None)) {
         for (from, to) in model.pairs(Role::forward(property)) {
             table.push(&[names[from as usize], property, names[to as usize]]);
         }
     }
     let unknown = unnamed_value(terms);
-    for property in model.data_properties() {
+    for property in model.data_properties().into_iter().filter(|&p| is_asked(p, None)) {
         for &(value, node) in model.values(property) {
             let value = if value == unknown { unnamed(node, property) } else { value };
             table.push(&[names[node as usize], property, value]);

@@ -1,21 +1,27 @@
 //! Borders, and the model in which a query matches an example just if it matches its border.
 //!
-//! Small borders are each mapped and closed as a world. Where hubs make them big, none is copied:
+//! Small borders are each mapped and closed as a world, unless they are islands already. Where hubs make them big, none is copied:
 //! all examples share the whole model, and [`Reach`] says which queries that is right for.
+
+use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::memory::Step;
 use super::model::{Model, Node};
 use super::provenance::{border_of, copy_of};
 use super::reach::{Reach, Survey};
 use super::rows::{KEY_NAMESPACE, Rows};
 use super::theory::{ASSERTIONS, Theory};
 use super::unravel::Unravelling;
-use crate::datalog::{Facts, Plan, Term, Value};
+use crate::datalog::{Facts, Program, Term, Value};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The most (example, row) pairs that one run of the border rules could come to.
 const MAX_CHUNK_PAIRS: usize = 20_000_000;
+/// The chunks of examples whose borders a live run maintains. Each costs a copy of the neighbours,
+/// and the first only shows whether borders are worth copying.
+const LIVE_CHUNKS: std::ops::Range<usize> = 1..6;
 
 /// When two rows are neighbours.
 #[derive(
@@ -56,12 +62,12 @@ pub struct Borders<'a> {
     radius: usize,
     /// The outputs of `rules/neighbours.dl`.
     neighbours: Facts,
-    plan: Plan,
+    program: Program,
 }
 
 /// A model with a node for each individual of each example.
 pub struct Scene {
-    pub model: Model,
+    pub model: Arc<Model>,
     pub nodes: Vec<Node>,
     /// None if each border has its own part of the model.
     pub reach: Option<Reach>,
@@ -73,9 +79,9 @@ impl<'a> Borders<'a> {
         rows.add_neighbour_rules(&mut program, border == Border::Shared);
         let mut tables = rows.facts.clone();
         tables.insert("notion", &[theory.terms.text(border.name())]);
-        let neighbours = Plan::new(&program, &theory.terms)?.run(&tables, theory.engine)?;
-        let plan = Plan::new(&theory.rules.program(&["borders.dl"])?, &theory.terms)?;
-        Ok(Borders { theory, rows, radius, neighbours, plan })
+        let neighbours = theory.run(Step::Neighbours, &program, tables)?;
+        let program = theory.rules.program(&["borders.dl"])?;
+        Ok(Borders { theory, rows, radius, neighbours, program })
     }
 
     /// The individuals that the rows name, whether or not anything is asserted of them.
@@ -91,29 +97,57 @@ impl<'a> Borders<'a> {
 
     /// The same at another radius.
     pub fn within(&self, radius: usize, tuples: &[&[Term]]) -> Result<Vec<Vec<usize>>> {
+        self.find(None, radius, tuples, &(0..tuples.len()).map(Term::index).collect_vec())
+    }
+
+    /// The rules know each tuple by one of `numbers`.
+    fn find(
+        &self,
+        step: Option<Step>,
+        radius: usize,
+        tuples: &[&[Term]],
+        numbers: &[Term],
+    ) -> Result<Vec<Vec<usize>>> {
         let mut facts = self.neighbours.clone();
         facts.insert("radius", &[Term::index(radius)]);
-        for (example, tuple) in tuples.iter().enumerate() {
-            tuple.iter().for_each(|&x| facts.insert("tuple", &[Term::index(example), x]));
+        for (&example, tuple) in numbers.iter().zip(tuples) {
+            tuple.iter().for_each(|&x| facts.insert("tuple", &[example, x]));
         }
-        let mut borders = vec![Vec::new(); tuples.len()];
-        for pair in self.plan.run(&facts, self.theory.engine)?.rows("border") {
-            let example = pair[0].as_index().and_then(|example| borders.get_mut(example));
-            let row = pair[1].as_index().filter(|&row| row < self.rows.count());
-            let edited =
-                || Error::input("borders.dl derived a border of no example, or with no row");
-            example.ok_or_else(edited)?.push(row.ok_or_else(edited)?);
-        }
-        Ok(borders)
+        let found = self.theory.run(step, &self.program, facts)?;
+        let border = |&example: &Term| {
+            let rows =
+                found.with_prefix("border", &[example]).map(|pair| self.rows.numbered(pair[1]));
+            let mut rows: Vec<usize> = rows.collect::<Option<_>>()?;
+            rows.sort_unstable();
+            Some(rows)
+        };
+        let borders: Option<Vec<_>> = numbers.iter().map(border).collect();
+        borders
+            .filter(|borders| borders.iter().map(Vec::len).sum::<usize>() == found.len("border"))
+            .ok_or_else(|| {
+                Error::input("borders.dl derived a border of no example, or with no row")
+            })
     }
 
     /// The borders, unless they have more than `limit` rows in all, or are clearly going to.
-    fn of_all_within(&self, tuples: &[&[Term]], limit: usize) -> Result<Option<Vec<Vec<usize>>>> {
+    fn of_all_within(
+        &self,
+        tuples: &[&[Term]],
+        numbers: &[Term],
+        limit: usize,
+    ) -> Result<Option<Vec<Vec<usize>>>> {
         let largest_chunk = (MAX_CHUNK_PAIRS / self.rows.count().max(1)).max(1);
         let (mut borders, mut total) = (Vec::new(), 0usize);
-        while borders.len() < tuples.len() {
-            let chunk = (8 * borders.len()).max(4).min(largest_chunk);
-            let new = self.of(&tuples[borders.len()..tuples.len().min(borders.len() + chunk)])?;
+        // A size that follows the count of rows would move examples between chunks at each commit.
+        let largest_chunk = 1 << largest_chunk.ilog2();
+        for index in 0.. {
+            let size = (8 * borders.len()).max(4).min(largest_chunk);
+            let chunk = borders.len()..tuples.len().min(borders.len() + size);
+            if chunk.is_empty() {
+                break;
+            }
+            let step = LIVE_CHUNKS.contains(&index).then_some(Step::Borders(index));
+            let new = self.find(step, self.radius, &tuples[chunk.clone()], &numbers[chunk])?;
             total += new.iter().map(Vec::len).sum::<usize>();
             borders.extend(new);
             if total > limit || total * tuples.len() / borders.len() / 2 > limit {
@@ -123,21 +157,33 @@ impl<'a> Borders<'a> {
         Ok(Some(borders))
     }
 
-    /// The assertions of each border alone, with the border's position first.
-    pub fn map(&self, borders: &[Vec<usize>]) -> Result<Facts> {
+    /// The assertions of one border alone, each with a 0 in front.
+    pub fn map(&self, border: Vec<usize>) -> Result<Facts> {
+        self.map_each(None, &[border], &[Term::index(0)])
+    }
+
+    /// The assertions of each border alone, with the border's number first.
+    fn map_each(
+        &self,
+        step: Option<Step>,
+        borders: &[Vec<usize>],
+        numbers: &[Term],
+    ) -> Result<Facts> {
         let mut facts = self.rows.facts.clone();
         let relations = self.rows.tables.iter().map(border_of).collect_vec();
-        for (example, rows) in borders.iter().enumerate() {
-            facts.insert("borders", &[Term::index(example)]);
+        for (&example, rows) in numbers.iter().zip(borders) {
+            facts.insert("borders", &[example]);
             for (table, row) in rows.iter().map(|&row| self.rows.locate(row)) {
-                facts.insert(&relations[table], &[example, row].map(Term::index));
+                facts.insert(&relations[table], &[example, row]);
             }
         }
-        let plan = Plan::new(&self.rows.per_border(), &self.theory.terms)?;
-        let (mapped, mut assertions) = (plan.run(&facts, self.theory.engine)?, Facts::default());
-        for (relation, arity) in ASSERTIONS {
-            let table = assertions.table_mut(relation, arity + 1);
-            mapped.rows(&copy_of(relation)).for_each(|row| table.push(row));
+        let (mapped, mut assertions) =
+            (self.theory.run(step, &self.rows.per_border(), facts)?, Facts::default());
+        for (relation, _) in ASSERTIONS {
+            mapped
+                .table(&copy_of(relation))
+                .into_iter()
+                .for_each(|table| assertions.set(relation, table.clone()));
         }
         Ok(assertions)
     }
@@ -163,26 +209,34 @@ impl<'a> Borders<'a> {
             |facts: &Facts| ASSERTIONS.iter().map(|(name, _)| facts.len(name)).sum::<usize>();
         let mapped = count(assertions).saturating_sub(count(&self.rows.background)).max(1);
         let max_rows = max_facts.saturating_mul(self.rows.count()) / mapped;
-        if let Some(borders) = self.of_all_within(tuples, max_rows)? {
-            let closure = self
-                .theory
-                .close_worlds(&with_examples(&self.rows.background), &self.map(&borders)?)?;
-            let (mut unravelling, mut nodes) =
-                (Unravelling::new(&closure, terms, atoms), Vec::new());
-            for (example, tuple) in tuples.iter().enumerate() {
-                nodes.extend(unravelling.add(Some(Term::index(example)), tuple)?);
+        let numbers = self.theory.memory.number_examples(tuples);
+        let reach = match self.of_all_within(tuples, &numbers, max_rows)? {
+            None => Some(self.reach(assertions, &individuals)?),
+            // Closing them all at once then closes each alone.
+            Some(borders) if self.theory.is_local() && self.rows.are_whole(tuples, &borders) => {
+                None
             }
-            return Ok(Scene { model: unravelling.into_model(), nodes, reach: None });
-        }
-        let reach = Some(self.reach(assertions, &individuals)?);
+            Some(borders) => {
+                let mapped = self.map_each(Some(Step::BorderMapping), &borders, &numbers)?;
+                let closure =
+                    self.theory.close_worlds(&with_examples(&self.rows.background), &mapped)?;
+                let (mut unravelling, mut nodes) =
+                    (Unravelling::new(&closure, terms, atoms), Vec::new());
+                for (&example, tuple) in numbers.iter().zip(tuples) {
+                    nodes.extend(unravelling.add(Some(example), tuple)?);
+                }
+                return Ok(Scene { model: unravelling.into_model().into(), nodes, reach: None });
+            }
+        };
         let mut unravelling = Unravelling::new(&whole, terms, atoms);
         let nodes = unravelling.add(None, &individuals)?;
-        Ok(Scene { model: unravelling.into_model(), nodes, reach })
+        Ok(Scene { model: unravelling.into_model().into(), nodes, reach })
     }
 
     fn reach(&self, assertions: &Facts, examples: &[Term]) -> Result<Reach> {
-        let Theory { terms, engine, .. } = self.theory;
-        let traced = Plan::new(&self.rows.with_support(), terms)?.run(&self.rows.facts, *engine)?;
+        let terms = &self.theory.terms;
+        let traced =
+            self.theory.run(Step::Support, &self.rows.with_support(), self.rows.facts.clone())?;
         let mut survey = Survey::new(&self.neighbours, examples, self.radius);
         let mut support = Vec::new();
         for &(relation, arity) in &ASSERTIONS[..3] {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::memory::Memory;
 use super::rows::Rows;
 use super::theory::Theory;
 use super::wording::Wording;
@@ -62,7 +63,19 @@ impl Knowledge {
         rules: &Rules,
         engine: Engine,
     ) -> Result<Knowledge> {
-        let theory = Theory::new(&ontology, rules, engine);
+        Knowledge::remembering(ontology, data, prefixes, rules, engine, &Memory::default())
+    }
+
+    /// As [`Knowledge::new`]. This and whatever is asked of it build on what `memory` keeps.
+    pub fn remembering(
+        ontology: Ontology,
+        data: Option<Data>,
+        prefixes: &Prefixes,
+        rules: &Rules,
+        engine: Engine,
+        memory: &Memory,
+    ) -> Result<Knowledge> {
+        let theory = Theory::new(&ontology, rules, engine, memory);
         let mut vocabulary = ontology.vocabulary().clone();
         vocabulary.add_prefixes(prefixes.clone());
         let rows = match data {

@@ -101,6 +101,13 @@ pub struct Model {
     edges: Vec<(Role, Node)>,
 }
 
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.names, &self.members, &self.links, &self.values)
+            == (&other.names, &other.members, &other.links, &other.values)
+    }
+}
+
 impl Model {
     pub fn terms(&self) -> &Terms {
         &self.terms
@@ -213,7 +220,7 @@ impl Model {
 }
 
 /// Labelled tuples of nodes. The positive ones come first.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Examples {
     pub arity: usize,
     pub positives: usize,

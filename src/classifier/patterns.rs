@@ -3,6 +3,7 @@
 //! These are the paper's query patterns, closed under the ontology because they are read off the
 //! model. As in the paper, a constant stays only if positive examples share it.
 
+use std::cmp::Reverse;
 use std::ops::Bound;
 
 use itertools::Itertools;
@@ -92,7 +93,10 @@ impl Patterns {
         let roles = forward.clone().chain(forward.map(Role::reversed)).collect_vec();
 
         let mut steps = Vec::new();
-        steps.extend(allowed(model.classes()).into_iter().map(|c| Step::Test(Test::Class(c))));
+        // Of two classes that fit alike, the wider claims less about the examples.
+        let classes = allowed(model.classes()).into_iter().map(Test::Class);
+        let size = |&class: &Test| Reverse(model.passing(class).count_ones(..));
+        steps.extend(classes.sorted_by_cached_key(size).map(Step::Test));
         steps.extend(roles.iter().map(|&role| Step::Link(role)));
         steps.extend(data.iter().map(|&property| Step::Test(Test::HasValue(property))));
         for &role in &roles {

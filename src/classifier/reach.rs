@@ -13,7 +13,7 @@ const PLACES: [&str; 2] = ["example", "other"];
 type Distances = FxHashMap<Role, [Option<usize>; 2]>;
 
 /// The default allows every query, as is right where each border has a model of its own.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reach {
     radius: usize,
     needs: Distances,

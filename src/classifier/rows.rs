@@ -1,19 +1,25 @@
 //! The rows that borders are made of, and the rules that turn them into assertions.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::Itertools;
+use petgraph::unionfind::UnionFind;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::memory::Step;
+use super::numbering::Numbering;
 use super::theory::{ASSERTIONS, Theory};
 use crate::datalog::ast::{Atom, Expr, ExprKind, Function, Literal, Name, Piece, Rule, Span};
-use crate::datalog::{Facts, Plan, Program, Term};
+use crate::datalog::{Facts, Program, Table, Term};
 use crate::error::{Place, Result};
 use crate::source::{Mapping, Tables};
 
 /// Where the keys that are no individuals get their names.
 pub const KEY_NAMESPACE: &str = "urn:surnia:key:";
 
-/// The rows of all tables are numbered in one sequence.
+/// A row is known by its position among those of all tables. Rules know it by a number instead,
+/// which is the same unless the run is live.
 pub struct Rows {
     /// From the tables to assertions. Each table's first column is the row's number within it.
     pub program: Program,
@@ -29,7 +35,10 @@ pub type Cell<'a> = (Option<&'a str>, Term);
 
 pub struct RowTable {
     pub relation: String,
-    pub rows: Range<usize>,
+    rows: Range<usize>,
+    /// The overall numbers that its rows may have.
+    numbers: Range<usize>,
+    numbering: Option<Arc<Numbering>>,
 }
 
 pub(super) fn expr(kind: ExprKind) -> Expr {
@@ -62,9 +71,17 @@ impl RowTable {
     pub(super) fn overall(&self, row: Expr) -> Expr {
         expr(ExprKind::Call(
             Function::Add,
-            vec![row, expr(ExprKind::Integer(self.rows.start as i64))],
+            vec![row, expr(ExprKind::Integer(self.numbers.start as i64))],
         ))
     }
+}
+
+/// Whether the order of rows can matter to `body`, as it does when `latest` breaks a tie.
+fn heeds_order(body: &[Literal]) -> bool {
+    body.iter().any(|literal| match literal {
+        Literal::Aggregate { body, .. } => heeds_order(body),
+        other => matches!(other, Literal::Latest { .. }),
+    })
 }
 
 impl Rows {
@@ -77,8 +94,9 @@ impl Rows {
             background: theory.assertions.clone(),
             mapped: None,
         };
+        let in_order = mapping.program.rules.iter().any(|rule| heeds_order(&rule.body));
         for (position, table) in mapping.tables.iter().enumerate() {
-            rows.add_table(&table.relation, loaded.rows(position));
+            rows.add_table(theory, &table.relation, loaded.rows(position), in_order);
         }
         Rows { mapped: Some((mapping, loaded)), ..rows }
     }
@@ -90,12 +108,14 @@ impl Rows {
         for (relation, arity) in ASSERTIONS {
             let table = format!("table.{relation}");
             let numbered = rows.facts.table_mut(&table, arity + 1);
-            let mut count = 0;
+            let (mut count, mut row) = (0, [Term::MISSING; 4]);
             for assertion in theory.assertions.rows(relation) {
-                numbered.push(&[&[Term::index(count)], assertion].concat());
+                row[0] = Term::index(count);
+                row[1..=arity].copy_from_slice(assertion);
+                numbered.push(&row[..=arity]);
                 count += 1;
             }
-            rows.add_table(&table, count);
+            rows.add_table(theory, &table, count, false);
             add_input(&mut rows.program, &table, arity + 1);
             rows.program.declare(name(relation), arity);
             rows.program.outputs.push(name(relation));
@@ -105,9 +125,14 @@ impl Rows {
         rows
     }
 
-    fn add_table(&mut self, relation: &str, rows: usize) {
-        let rows = self.count()..self.count() + rows;
-        self.tables.push(RowTable { relation: relation.to_owned(), rows });
+    fn add_table(&mut self, theory: &Theory, relation: &str, count: usize, in_order: bool) {
+        let table = self.facts.table(relation).cloned().unwrap_or_else(|| Table::new(1).into());
+        let numbering = theory.memory.number_rows(relation, &table, in_order);
+        numbering.iter().for_each(|numbering| self.facts.set(relation, numbering.table.clone()));
+        let first = self.tables.last().map_or(0, |table| table.numbers.end);
+        let room = numbering.as_ref().map_or(count, |numbering| numbering.positions.len());
+        let (rows, numbers) = (self.count()..self.count() + count, first..first + room);
+        self.tables.push(RowTable { relation: relation.to_owned(), rows, numbers, numbering });
     }
 
     pub fn count(&self) -> usize {
@@ -115,9 +140,60 @@ impl Rows {
     }
 
     /// The position of a row's table, and the row's number there.
-    pub fn locate(&self, row: usize) -> (usize, usize) {
-        let table = self.tables.partition_point(|table| table.rows.end <= row);
-        (table, row - self.tables[table].rows.start)
+    pub fn locate(&self, row: usize) -> (usize, Term) {
+        let position = self.tables.partition_point(|table| table.rows.end <= row);
+        let RowTable { rows, numbering, .. } = &self.tables[position];
+        let row = row - rows.start;
+        (position, Term::index(numbering.as_ref().map_or(row, |by| by.numbers[row] as usize)))
+    }
+
+    /// The row that has this overall number.
+    pub fn numbered(&self, number: Term) -> Option<usize> {
+        let number = number.as_index()?;
+        let position = self.tables.partition_point(|table| table.numbers.end <= number);
+        let RowTable { rows, numbers, numbering, .. } = self.tables.get(position)?;
+        let number = number - numbers.start;
+        Some(
+            rows.start
+                + numbering
+                    .as_ref()
+                    .map_or(Some(number), |by| Some(by.positions[number]? as usize))?,
+        )
+    }
+
+    /// Whether each border has all the assertions that any chain of links leads to from its tuple.
+    /// False if the rows are a database's.
+    pub fn are_whole(&self, tuples: &[&[Term]], borders: &[Vec<usize>]) -> bool {
+        if self.mapped.is_some() {
+            return false;
+        }
+        let mut individuals = FxHashMap::default();
+        let mut subjects = vec![0; self.count()];
+        let mut islands = UnionFind::new(2 * self.count());
+        for (table, (relation, arity)) in self.tables.iter().zip(ASSERTIONS) {
+            for row in self.facts.rows(&table.relation) {
+                let mut index = |individual| {
+                    let next = individuals.len();
+                    *individuals.entry(individual).or_insert(next)
+                };
+                let subject = index(row[1]);
+                if matches!(relation, "has_link" | "same") {
+                    islands.union(subject, index(row[arity]));
+                }
+                let number = row[0].as_index().map(|number| table.numbers.start + number);
+                let position = number.and_then(|number| self.numbered(Term::index(number)));
+                subjects[position.expect("each row is numbered")] = subject;
+            }
+        }
+        let islands = islands.into_labeling();
+        let sizes =
+            subjects.iter().map(|&subject| islands[subject]).counts_with_hasher(FxBuildHasher);
+        tuples.iter().zip(borders).all(|(tuple, border)| {
+            tuple.iter().filter_map(|x| individuals.get(x)).all(|&x| {
+                let within = border.iter().filter(|&&row| islands[subjects[row]] == islands[x]);
+                within.count() == sizes[&islands[x]]
+            })
+        })
     }
 
     /// What the user should know about how the cells were read.
@@ -127,9 +203,8 @@ impl Rows {
 
     /// A row's table, its cells with their column names, and where it is stored.
     pub fn describe(&self, row: usize) -> (&str, Vec<Cell<'_>>, Option<Place>) {
-        let (table, row) = self.locate(row);
-        let found =
-            self.facts.with_prefix(&self.tables[table].relation, &[Term::index(row)]).next();
+        let (table, number) = self.locate(row);
+        let found = self.facts.with_prefix(&self.tables[table].relation, &[number]).next();
         let cells = found.map_or(&[][..], |cells| &cells[1..]).iter().copied();
         let Some((mapping, loaded)) = &self.mapped else {
             return (ASSERTIONS[table].0, cells.map(|cell| (None, cell)).collect(), None);
@@ -137,7 +212,11 @@ impl Rows {
         let mapped = &mapping.tables[table];
         let columns =
             mapped.loaded.iter().map_while(|&at| Some(Some(mapped.header.get(at)?.as_str())));
-        (&mapped.name, columns.zip(cells).collect(), Some(loaded.place(table, row)))
+        (
+            &mapped.name,
+            columns.zip(cells).collect(),
+            Some(loaded.place(table, row - self.tables[table].rows.start)),
+        )
     }
 
     /// The assertions of all the rows, with the background.
@@ -145,7 +224,7 @@ impl Rows {
         if self.mapped.is_none() {
             return Ok(theory.assertions.clone());
         }
-        let mut facts = Plan::new(&self.program, &theory.terms)?.run(&self.facts, theory.engine)?;
+        let mut facts = theory.run(Step::Mapping, &self.program, self.facts.clone())?;
         facts.merge(&self.background);
         Ok(facts)
     }

@@ -218,11 +218,18 @@ impl Parser<'_> {
         if self.take('(') {
             return self.sum_until(')');
         }
-        let word = regex::Regex::new(r"^([0-9.]+([eE][-+]?[0-9]+)?|\w+)").expect("a valid pattern");
-        let Some(word) = word.find(self.rest).map(|found| found.as_str()) else {
-            return Err(self.expected("a number, a name or `(`"));
+        let (text, is_number) =
+            (self.rest, self.rest.starts_with(|c: char| c.is_numeric() || c == '.'));
+        let is_part = |&(at, c): &(usize, char)| match c {
+            '+' | '-' => is_number && text[..at].ends_with(['e', 'E']),
+            _ => c.is_alphanumeric() || "._".contains(c),
         };
-        self.rest = &self.rest[word.len()..];
+        let end = text.char_indices().find(|next| !is_part(next)).map_or(text.len(), |(at, _)| at);
+        let word;
+        (word, self.rest) = text.split_at(end);
+        if word.is_empty() {
+            return Err(self.expected("a number, a name or `(`"));
+        }
         if let Some(index) = VARIABLES.iter().position(|name| *name == word) {
             return Ok(Expression::Variable(index));
         }

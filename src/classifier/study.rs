@@ -179,7 +179,7 @@ impl Study {
             Some(_) => return Err(too_big("the query might look beyond a border")),
             None => {
                 let (stage, began) = (progress.stage("search", 1), self.limits.started.elapsed());
-                let outcome = search::search(&model, &seen, &reach, &goal, &self.limits);
+                let outcome = theory.memory.search(&model, &seen, &reach, &goal, &self.limits);
                 stage.finish(format_args!("{} queries scored", outcome.nodes));
                 let best = outcome.best.ok_or_else(|| {
                     Error::new(

@@ -1,8 +1,11 @@
 //! The ontology as rules and facts for certain answers, under EL or DL-Lite as it requires.
 
+use std::sync::OnceLock;
+
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::memory::{Memory, Step};
 use crate::datalog::{Engine, Facts, Plan, Program, Term, Terms, Worlds};
 use crate::error::{Error, ErrorKind, Result};
 use crate::owl::{self, Axiom, Entity, Kind, LeftOut, Ontology, Sort};
@@ -39,7 +42,10 @@ pub struct Theory {
     pub terms: Terms,
     pub rules: Rules,
     pub engine: Engine,
+    pub memory: Memory,
     files: Vec<&'static str>,
+    /// The files, with the relations of `rules/canonical.dl` as outputs.
+    program: OnceLock<Result<Program>>,
     /// The normal form, without the assertions.
     pub axioms: Facts,
     /// The assertions in the ontology's own files.
@@ -50,11 +56,13 @@ pub struct Theory {
 }
 
 impl Theory {
-    pub fn new(ontology: &Ontology, rules: &Rules, engine: Engine) -> Self {
+    pub fn new(ontology: &Ontology, rules: &Rules, engine: Engine, memory: &Memory) -> Self {
         let mut theory = Theory {
             terms: ontology.terms().clone(),
             rules: rules.clone(),
             engine,
+            memory: memory.clone(),
+            program: OnceLock::new(),
             files: vec!["el.dl", "canonical.dl"],
             axioms: ontology.facts().clone(),
             assertions: Facts::default(),
@@ -121,20 +129,44 @@ impl Theory {
         !has(&"told_link") || !["chain", "told_individual", "same", "key"].iter().any(has)
     }
 
-    fn program(&self, more: &[&'static str], outputs: &[&str]) -> Result<Program> {
+    /// Whether nothing about an individual depends on those that no chain of links joins it to.
+    pub fn is_local(&self) -> bool {
+        self.axioms.len("told_individual") + self.axioms.len("key") == 0
+            && self.rules.edited().next().is_none()
+    }
+
+    fn program_with(&self, more: &[&'static str], outputs: &[&str]) -> Result<Program> {
         let mut program = self.rules.program(&[&self.files, more].concat())?;
         program.select_outputs(outputs.iter().copied());
         Ok(program)
     }
 
+    fn program(&self) -> Result<&Program> {
+        self.program.get_or_init(|| self.program_with(&[], &MODEL)).as_ref().map_err(Error::clone)
+    }
+
+    /// The outputs of one step of a run. Unless it is `None`, a live memory keeps its dataflow.
+    pub(super) fn run(
+        &self,
+        step: impl Into<Option<Step>>,
+        program: &Program,
+        inputs: Facts,
+    ) -> Result<Facts> {
+        let plan = || Plan::new(program, &self.terms);
+        match step.into() {
+            Some(step) => self.memory.run(step, program, plan, inputs, self.engine),
+            None => plan()?.run(&inputs, self.engine),
+        }
+    }
+
     /// The plan that turns axioms and assertions into the relations of `rules/canonical.dl`.
     pub fn plan(&self) -> Result<Plan> {
-        Plan::new(&self.program(&[], &MODEL)?, &self.terms)
+        Plan::new(self.program()?, &self.terms)
     }
 
     /// The canonical model of the axioms and `assertions`.
     pub fn close(&self, assertions: &Facts) -> Result<Facts> {
-        let closure = self.plan()?.run(&self.with_axioms(assertions), self.engine)?;
+        let closure = self.run(Step::Closure, self.program()?, self.with_axioms(assertions))?;
         if closure.len("inconsistent") == 0 {
             return Ok(closure);
         }
@@ -153,11 +185,11 @@ impl Theory {
 
     /// The canonical model of `background`, and beside it that of each world of `assertions`.
     pub fn close_worlds(&self, background: &Facts, assertions: &Facts) -> Result<Facts> {
-        let changing = ASSERTIONS.map(|(relation, _)| relation);
-        let worlds = Worlds::new(&self.program(&[], &MODEL)?, &self.terms, &[&changing])?;
-        let base =
-            worlds.close(0, &Facts::default(), &self.with_axioms(background), self.engine)?;
-        worlds.close(1, &base, assertions, self.engine)
+        let (program, changing) = (self.program()?, ASSERTIONS.map(|(relation, _)| relation));
+        let plan = || Ok(Worlds::new(program, &self.terms, &[&changing])?.plan_through(1));
+        let mut inputs = self.with_axioms(background);
+        inputs.merge(&Worlds::as_inputs(1, assertions));
+        self.memory.run(Step::BorderClosure, program, plan, inputs, self.engine)
     }
 
     /// Runs `rules/reach.dl` on what was measured.
@@ -165,7 +197,7 @@ impl Theory {
         self.inverses.rows("inverse").for_each(|pair| measured.insert("mirror", pair));
         measured.merge(&self.with_axioms(assertions));
         let outputs = ["needs", "needs_back", "moves", "moves_back", "unbounded"];
-        Plan::new(&self.program(&["reach.dl"], &outputs)?, &self.terms)?.run(&measured, self.engine)
+        self.run(Step::Reach, &self.program_with(&["reach.dl"], &outputs)?, measured)
     }
 
     fn with_axioms(&self, assertions: &Facts) -> Facts {

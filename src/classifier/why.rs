@@ -89,7 +89,7 @@ impl Inquiry<'_> {
     }
 
     fn assertions(&self, rows: &[usize]) -> Result<Facts> {
-        let (mapped, mut assertions) = (self.borders.map(&[rows.to_vec()])?, Facts::default());
+        let (mapped, mut assertions) = (self.borders.map(rows.to_vec())?, Facts::default());
         for (relation, _) in ASSERTIONS {
             mapped.rows(relation).for_each(|row| assertions.insert(relation, &row[1..]));
         }

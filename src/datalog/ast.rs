@@ -12,7 +12,7 @@ use itertools::Itertools;
 use crate::error::{Error, Place};
 
 /// The declarations and rules of one or more files.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
     pub declarations: Vec<Declaration>,
     /// The relations whose facts the caller supplies.
@@ -24,7 +24,7 @@ pub struct Program {
     pub prefixes: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Declaration {
     pub name: Name,
     pub columns: Vec<(String, Type)>,
@@ -42,28 +42,28 @@ pub enum Type {
 }
 
 /// `head, head :- body.` A fact is a rule with no body. The parser multiplies disjunctions out.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
     pub heads: Vec<Atom>,
     pub body: Vec<Literal>,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Atom {
     /// `name`, `prefix:name`, `:name` or `<iri>`, as written.
     pub relation: Name,
     pub arguments: Vec<Argument>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Argument {
     /// The `column` of `column: value`. A colon with no space after it makes a prefixed name.
     pub column: Option<Name>,
     pub value: Expr,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Literal {
     Atom(Atom),
     Not(Atom),
@@ -92,13 +92,13 @@ pub enum Literal {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
     Variable(String),
     /// `x?`: a variable that may be missing.
@@ -117,7 +117,7 @@ pub enum ExprKind {
     Call(Function, Vec<Expr>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
     Text(String),
     /// A value, percent-encoded as in R2RML.
@@ -195,7 +195,7 @@ pub enum Function {
     Pair,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Name {
     pub text: String,
     pub span: Span,
@@ -255,10 +255,11 @@ impl Span {
     }
 }
 
+/// By the file's name, so that two readings of a file give equal programs.
 impl PartialEq for Span {
     fn eq(&self, other: &Self) -> bool {
-        let key = |Span(at): &Span| at.as_ref().map(|(file, offset)| (Arc::as_ptr(file), *offset));
-        key(self) == key(other)
+        let [a, b] = [self, other].map(|span| span.0.as_ref().map(|(file, at)| (&file.name, at)));
+        a == b
     }
 }
 

@@ -1,7 +1,5 @@
 //! Small random databases and ontologies, against the oracle.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
@@ -12,6 +10,8 @@ use surnia::classifier::{Border, Fit, LabelFiles, Study};
 use surnia::datalog::Engine;
 use surnia::error::ErrorKind;
 use surnia::progress::Progress;
+use surnia::project::classifier::Sources;
+use surnia::rules::Rules;
 
 use crate::oracle::{self, Atom, Axiom, CLASSES, Examples, Model, ROLES, Role, Row, VALUES};
 use crate::support::Folder;
@@ -69,6 +69,35 @@ fn functional(axiom: &Axiom) -> String {
     }
 }
 
+/// A row of the first, second or third table.
+pub fn random_row(random: &mut ChaCha8Rng, table: usize) -> Row {
+    let mut below = |limit| random.random_range(0..limit);
+    match table {
+        0 => Row::Member(below(INDIVIDUALS), below(CLASSES)),
+        1 => Row::Link(below(INDIVIDUALS), below(ROLES), below(INDIVIDUALS)),
+        _ => Row::Size(below(INDIVIDUALS), below(VALUES)),
+    }
+}
+
+/// A row's table and cells.
+pub fn cells(row: &Row) -> (&'static str, Vec<String>) {
+    match row {
+        Row::Member(x, class) => ("member", vec![format!("i{x}"), format!("c{class}")]),
+        Row::Link(x, r, y) => ("link", vec![format!("i{x}"), format!("r{r}"), format!("i{y}")]),
+        Row::Size(x, value) => ("sizes", vec![format!("i{x}"), value.to_string()]),
+    }
+}
+
+pub fn assertion(row: &Row) -> String {
+    match row {
+        Row::Member(x, class) => format!("ClassAssertion(:C{class} :i{x})"),
+        Row::Link(x, role, y) => format!("ObjectPropertyAssertion(:r{role} :i{x} :i{y})"),
+        Row::Size(x, value) => {
+            format!("DataPropertyAssertion(:size :i{x} \"{value}\"^^xsd:integer)")
+        }
+    }
+}
+
 impl Case {
     pub fn new(seed: u64) -> Case {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
@@ -81,37 +110,29 @@ impl Case {
             existentials += usize::from(matches!(axiom, Axiom::SomeOnRight(..)));
             existentials <= 2
         });
-        let mut below = |limit| random.random_range(0..limit);
-        let mut rows =
-            (0..5).map(|_| Row::Member(below(INDIVIDUALS), below(CLASSES))).collect_vec();
-        rows.extend(
-            (0..8).map(|_| Row::Link(below(INDIVIDUALS), below(ROLES), below(INDIVIDUALS))),
-        );
-        rows.extend((0..3).map(|_| Row::Size(below(INDIVIDUALS), below(VALUES))));
+        let kinds = [(0, 5), (1, 8), (2, 3)].into_iter().flat_map(|(kind, n)| vec![kind; n]);
+        let rows = kinds.map(|kind| random_row(&mut random, kind)).collect();
+        let case = Case { folder: Folder::new(), rows, axioms, random };
+        case.write_ontology(false);
+        case.write_tables();
+        case.folder.write("m.dl", MAPPING);
+        case
+    }
 
-        let folder = Folder::new();
+    /// Writes the axioms, and the rows too as assertions if they are `asserted`.
+    pub fn write_ontology(&self, asserted: bool) {
         let declared = (0..INDIVIDUALS).map(|x| format!("Declaration(NamedIndividual(:i{x}))"));
-        folder.ontology(
-            ["C0 C1 C2", "r0 r1", "size"],
-            &declared.chain(axioms.iter().map(functional)).join("\n"),
-        );
-        let mut tables = BTreeMap::from(
-            [("member", "x,c"), ("link", "x,r,y"), ("sizes", "x,v")]
-                .map(|(table, header)| (table, vec![header.to_owned()])),
-        );
-        for row in &rows {
-            let (table, line) = match row {
-                Row::Member(x, class) => ("member", format!("i{x},c{class}")),
-                Row::Link(x, role, y) => ("link", format!("i{x},r{role},i{y}")),
-                Row::Size(x, value) => ("sizes", format!("i{x},{value}")),
-            };
-            tables.get_mut(table).unwrap().push(line);
+        let assertions = self.rows.iter().filter(|_| asserted).map(assertion);
+        let text = declared.chain(self.axioms.iter().map(functional)).chain(assertions).join("\n");
+        self.folder.ontology(["C0 C1 C2", "r0 r1", "size"], &text);
+    }
+
+    pub fn write_tables(&self) {
+        for (table, header) in [("member", "x,c"), ("link", "x,r,y"), ("sizes", "x,v")] {
+            let lines = self.rows.iter().map(cells).filter(|(of, _)| *of == table);
+            let lines = lines.map(|(_, cells)| cells.join(",")).join("\n");
+            self.folder.write(&format!("data/{table}.csv"), format!("{header}\n{lines}"));
         }
-        for (table, lines) in tables {
-            folder.write(&format!("data/{table}.csv"), lines.join("\n"));
-        }
-        folder.write("m.dl", MAPPING);
-        Case { folder, rows, axioms, random }
     }
 
     /// Labels some tuples at random.
@@ -276,6 +297,29 @@ fn the_search_equals_brute_force() {
         }
     }
     assert!(proved_on_the_whole_model > 20);
+}
+
+/// Edited rules might relate anything, so under them every border is copied.
+#[test]
+fn borders_that_are_islands_match_as_their_copies_do() {
+    let copies = Folder::new();
+    copies.write("canonical.dl", include_str!("../../rules/canonical.dl").to_owned() + "// edited");
+    let rules = [Rules::default(), Rules::from_folder(&copies.path("")).unwrap()];
+    for seed in 2000..2060 {
+        let mut case = Case::new(seed);
+        let (mut study, _) = case.study(1 + seed as usize % 2);
+        case.rows.retain(|_| case.random.random_bool(0.6));
+        case.write_ontology(true);
+        (study.goal.max_atoms, study.goal.max_disjuncts) = (3, 2);
+        let [shared, copied] = rules.each_ref().map(|rules| {
+            let sources =
+                Sources { ontology: vec![case.folder.path("o.ofn")], ..Sources::default() };
+            let knowledge = sources.load(false, rules, Engine::Batch).unwrap();
+            let found = study.run(&knowledge, Progress::default()).unwrap();
+            (found.search.unwrap().stop, (found.score * 1e9).round(), found.fit.atoms)
+        });
+        assert_eq!(shared, copied, "seed {seed}");
+    }
 }
 
 #[test]

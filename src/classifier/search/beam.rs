@@ -7,9 +7,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::Search;
 use super::combine::Pool;
 use super::grow::Growth;
+use super::{FIRST_WIDTH, Search};
 use crate::classifier::matching::Matcher;
 use crate::classifier::model::Coverage;
 use crate::classifier::query::{Atom, Conjunction, Query, Test};
@@ -93,6 +93,9 @@ impl Search<'_> {
     ) -> Option<Conjunction> {
         let space = self.space;
         let (open, base) = self.remainder(others);
+        // Cycles cost the most to match, so the first beam leaves them to later ones. Between the
+        // individuals of a tuple, though, a link is the first thing to try.
+        let patience = if width == FIRST_WIDTH && space.examples.arity == 1 { 0 } else { PATIENCE };
         let mut beam = vec![Conjunction::everything(space.examples.arity)];
         let mut narrowest = (merit(&base, CAUTION[2]), None);
         for atoms in 1..=space.goal.max_atoms {
@@ -106,7 +109,7 @@ impl Search<'_> {
                     if atoms > 1 && self.budget.out_of_time() {
                         return (children, Growth::default());
                     }
-                    let growth = space.grow(parent, &open, PATIENCE, |child| {
+                    let growth = space.grow(parent, &open, patience, |child| {
                         let counts = (base.tp + child.tp, base.fp + child.fp);
                         children.push(Candidate {
                             parent: batch * BATCH + offset,

@@ -84,6 +84,7 @@ impl Space<'_> {
     /// Calls `visit` on each child of `query`, counting only the examples of `among`.
     ///
     /// `patience` is the number of backtracking steps that a cyclic query may take per example.
+    /// With none, no link between two known variables is tried.
     pub(super) fn grow(
         &self,
         query: &Conjunction,
@@ -131,7 +132,7 @@ impl Space<'_> {
                 transpose_into(&words, &mut columns);
                 for bit in (0..steps.len()).filter(|bit| of_positives >> bit & 1 == 1) {
                     offer(steps[bit].atom(variable, fresh), &columns[bit], &mut growth);
-                    if let Step::Link(role) = steps[bit] {
+                    if let (Step::Link(role), 1..) = (steps[bit], patience) {
                         links.push((variable, role, columns[bit].clone()));
                     }
                 }
