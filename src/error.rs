@@ -18,6 +18,8 @@ pub enum ErrorKind {
     BadInput,
     /// A stated limit was reached before there was an answer.
     Limit,
+    /// A process of the cluster, or a thread, is gone. No later commit can succeed.
+    Lost,
 }
 
 /// Hides a database's password, since its address may be mistaken for a path or quoted from a file.

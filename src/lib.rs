@@ -14,6 +14,8 @@ pub mod files;
 
 pub mod progress;
 
+pub mod cluster;
+
 pub mod datalog;
 
 pub mod rules;
@@ -27,6 +29,8 @@ pub mod reason;
 pub mod classifier;
 
 pub mod transfer;
+
+pub mod worker;
 
 pub mod project;
 

@@ -12,6 +12,7 @@ mod reason;
 mod rules;
 mod transfer;
 mod watch;
+mod worker;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -52,6 +53,8 @@ enum Command {
     Rules(rules::Command),
     /// Print the script that makes a shell complete these commands
     Completions { shell: clap_complete::Shell },
+    /// Lend this machine to commands that name it with --workers
+    Worker(worker::Arguments),
 }
 
 #[derive(Subcommand)]
@@ -83,15 +86,16 @@ pub fn main() -> ExitCode {
         match error.kind() {
             ErrorKind::Inconsistent => Verdict::Negative,
             ErrorKind::BadInput => Verdict::BadInput,
-            ErrorKind::Limit => Verdict::Unknown,
+            ErrorKind::Limit | ErrorKind::Lost => Verdict::Unknown,
         }
     });
     ExitCode::from(verdict as u8)
 }
 
-fn run(Cli { command, options }: Cli) -> Result<Verdict> {
+fn run(Cli { command, mut options }: Cli) -> Result<Verdict> {
     options.start_threads()?;
     options.limits.apply();
+    options.join_workers()?;
     match command {
         Command::Explain(Explain::Classifier(arguments)) => classifier::run(*arguments, &options),
         Command::Explain(Explain::Transfer(arguments)) => transfer::run(*arguments, &options),
@@ -100,6 +104,7 @@ fn run(Cli { command, options }: Cli) -> Result<Verdict> {
         Command::Init(arguments) => init::run(arguments, &options),
         Command::Map(arguments) => map::run(arguments, &options),
         Command::Query(arguments) => query::run(arguments, &options),
+        Command::Worker(arguments) => worker::run(arguments, &options),
         Command::Rules(command) => rules::run(command, &options),
         Command::Reason(reason::Command::Check(reason::Files { ref files }))
             if let Some(project) = project_among(files) =>

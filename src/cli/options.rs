@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
+use crate::cluster::Cluster;
 use crate::datalog::{Engine, Limits};
 use crate::error::{Error, Result};
 use crate::files;
@@ -25,6 +26,9 @@ pub struct Options {
     /// Which executor runs the rules; `watch` always uses live
     #[arg(long, global = true, value_enum, default_value_t)]
     pub engine: Engine,
+    /// Share the live executor and training with `surnia worker`s at these addresses
+    #[arg(long, global = true, value_name = "HOST:PORT,...", value_delimiter = ',')]
+    workers: Vec<String>,
     /// The seed of everything random [default: the project's, or 0]
     #[arg(long, global = true)]
     pub seed: Option<u64>,
@@ -50,6 +54,15 @@ impl Options {
 
     pub fn progress(&self) -> Progress {
         if self.quiet { Progress::default() } else { Progress::shown() }
+    }
+
+    /// Only the live executor runs in several processes, so workers imply it.
+    pub fn join_workers(&mut self) -> Result<()> {
+        if self.workers.is_empty() {
+            return Ok(());
+        }
+        self.engine = Engine::Live;
+        Cluster::new(self.workers.clone())?.install()
     }
 
     /// Sizes rayon's pool, from which both executors take their thread count.

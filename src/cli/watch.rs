@@ -10,7 +10,7 @@ use super::options::print;
 use super::transfer::StudyArguments;
 use super::{Options, Verdict, project_among};
 use crate::datalog::{Engine, Terms};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::owl::{LeftOut, Ontology};
 use crate::project::transfer::{self as project, Study};
 use crate::reason::Reasoner;
@@ -57,6 +57,12 @@ fn report<T: Serialize + Display + Default>(
     left_out: impl FnOnce() -> LeftOut,
     options: &Options,
 ) -> Result<()> {
+    let outcome = match outcome {
+        Err(error) if matches!(error.kind(), ErrorKind::Limit | ErrorKind::Lost) => {
+            return Err(error);
+        }
+        other => other,
+    };
     let ms = started.elapsed().as_secs_f64() * 1000.0;
     let error = outcome.as_ref().err().map(ToString::to_string);
     let report = CommitReport { commit, ms, error, changes: outcome.unwrap_or_default() };

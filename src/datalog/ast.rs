@@ -124,7 +124,7 @@ pub enum Piece {
     Value(Expr),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Comparison {
     Equal,
     NotEqual,
@@ -134,7 +134,7 @@ pub enum Comparison {
     GreaterOrEqual,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Aggregate {
     Count,
     Sum,
@@ -144,7 +144,7 @@ pub enum Aggregate {
 }
 
 /// The built-in tests.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Test {
     /// `is_present(x)`: `x` is not the missing value.
     Present,
@@ -159,7 +159,7 @@ pub enum Test {
 }
 
 /// The operators and built-in functions. Each gives the missing value if an argument is missing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Function {
     Add,
     Subtract,

@@ -47,13 +47,13 @@ pub struct Reduction {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Pattern {
     pub relation: RelationId,
     pub slots: Vec<Slot>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Slot {
     Variable(Variable),
     Constant(Term),
@@ -68,7 +68,7 @@ pub enum Step {
     Latest(Latest),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub enum Condition {
     Let(Variable, Formula),
     Compare(Comparison, Formula, Formula),
@@ -76,7 +76,7 @@ pub enum Condition {
 }
 
 /// Binds the `limit` greatest candidates that agree on the first `keys` columns.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Latest {
     /// The key columns, then those to order by, then the rest. Each slot is a variable.
     pub candidates: Pattern,
@@ -89,7 +89,7 @@ pub struct Latest {
     pub rank: Variable,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub enum Formula {
     Variable(Variable),
     Constant(Term),

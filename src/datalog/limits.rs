@@ -5,15 +5,13 @@
 //! does nothing.
 
 use std::cell::Cell;
-use std::rc::Rc;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use indicatif::HumanBytes;
 use parking_lot::RwLock;
 
 use super::ast::Span;
-use super::clause::Clause;
 use super::functions::Outcome;
 use crate::error::{Error, ErrorKind};
 
@@ -157,82 +155,5 @@ impl Span {
         let error = Error::new(ErrorKind::Limit, message)
             .help(format!("bound the rule with a condition, or raise `--max-{flag}`"));
         self.place().into_iter().fold(error, Error::at)
-    }
-}
-
-/// The limits for one worker of a dataflow, which cannot be left in mid-step. Once a limit is
-/// reached no rule gives any more rows, so the dataflow drains, and is then of no more use.
-pub(super) struct Guard {
-    /// The first limit that any worker reached.
-    stopped: Arc<OnceLock<Error>>,
-    started: Cell<Instant>,
-    /// The worker's steps so far, and how many of them came before this commit.
-    steps: Cell<u64>,
-    earlier_steps: Cell<u64>,
-}
-
-/// Counts the rows of one operator of a clause.
-pub(super) struct Tap {
-    guard: Rc<Guard>,
-    span: Span,
-    may_not_end: bool,
-    /// The last step in which it had rows, and how many such steps this commit has had.
-    step: Cell<u64>,
-    rounds: Cell<u64>,
-    rows: Cell<usize>,
-}
-
-impl Guard {
-    pub fn new(stopped: &Arc<OnceLock<Error>>) -> Rc<Guard> {
-        let (stopped, started) = (stopped.clone(), Instant::now().into());
-        Rc::new(Guard { stopped, started, steps: 0.into(), earlier_steps: 0.into() })
-    }
-
-    pub fn begin_commit(&self) {
-        self.started.set(Instant::now());
-        self.earlier_steps.set(self.steps.get());
-    }
-
-    pub fn begin_step(&self) {
-        self.steps.update(|steps| steps + 1);
-    }
-
-    pub fn tap(self: &Rc<Self>, clause: &Clause, is_recursive: bool) -> Tap {
-        Tap {
-            guard: self.clone(),
-            span: clause.span.clone(),
-            may_not_end: is_recursive && clause.computes_values(),
-            step: 0.into(),
-            rounds: 0.into(),
-            rows: 0.into(),
-        }
-    }
-}
-
-impl Tap {
-    const ROWS_BETWEEN_CHECKS: usize = 1 << 12;
-    /// About what a row costs in the dataflow's indexes.
-    const ROW_BYTES: usize = 128;
-
-    /// Whether one more row may pass.
-    #[inline]
-    pub fn admits(&self) -> bool {
-        self.rows.update(|rows| rows + 1);
-        if self.rows.get() == Self::ROWS_BETWEEN_CHECKS || self.step != self.guard.steps {
-            self.check();
-        }
-        self.guard.stopped.get().is_none()
-    }
-
-    fn check(&self) {
-        let Guard { stopped, started, steps, earlier_steps } = &*self.guard;
-        // A round of a loop takes at least one step, and an operator sees most rounds in just one.
-        let last = self.step.replace(steps.get());
-        let before = if last > earlier_steps.get() { self.rounds.get() } else { 0 };
-        self.rounds.set(before + u64::from(last != steps.get()));
-        let within = Allowance::new(started.get(), self.may_not_end).check_round(self.rounds.get());
-        if let Err(cause) = within.and_then(|()| spend(self.rows.take() * Self::ROW_BYTES)) {
-            stopped.get_or_init(|| self.span.fault(&cause));
-        }
     }
 }

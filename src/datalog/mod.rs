@@ -22,6 +22,7 @@ pub use ast::Program;
 pub use functions::{push_iri_safe, seconds};
 pub use limits::{Limits, memory_in_use};
 pub use live::Live;
+pub(crate) use live::take_part;
 pub use maintained::Maintained;
 pub use plan::Plan;
 pub use proof::{Inference, prove};

@@ -62,6 +62,11 @@ impl Term {
         (slot < MAX_INTERNED).then_some(slot as usize)
     }
 
+    /// The inverse of [`Term::slot`].
+    pub(super) fn at_slot(slot: usize) -> Term {
+        Term(FIRST_INTERNED + slot as u32)
+    }
+
     pub(super) fn bits(self) -> u32 {
         self.0
     }
@@ -197,6 +202,12 @@ impl Terms {
         self.0.values.count()
     }
 
+    /// A number of slots that are all filled, even while other threads add values.
+    pub(super) fn settled_slots(&self) -> usize {
+        let _no_additions = self.0.shards.each_ref().map(Mutex::lock);
+        self.slots()
+    }
+
     /// Orders by value: the missing value, then numbers, texts, IRIs and compounds.
     #[inline]
     pub fn compare(&self, left: Term, right: Term) -> Ordering {
@@ -261,7 +272,7 @@ impl Terms {
             Value::Compound(kind, a, b) => Stored::Plain(Value::Compound(kind, a, b)),
         });
         assert!(slot < MAX_INTERNED as usize, "more than 2^30 distinct constants");
-        let term = Term(FIRST_INTERNED + slot as u32);
+        let term = Term::at_slot(slot);
         shard.insert_unique(widen(short), (short, term), |&(short, _)| widen(short));
         term
     }

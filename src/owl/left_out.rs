@@ -25,16 +25,24 @@ struct Cause {
 impl LeftOut {
     /// Counts one case. `example` is asked for only if the cause is new.
     pub fn add(&mut self, cause: &str, example: impl FnOnce() -> (String, Option<Place>)) {
+        self.add_cases(cause, 1, example);
+    }
+
+    pub fn add_cases(
+        &mut self,
+        cause: &str,
+        count: usize,
+        example: impl FnOnce() -> (String, Option<Place>),
+    ) {
         match self.0.binary_search_by(|known| known.cause.as_str().cmp(cause)) {
-            Ok(known) => self.0[known].count += 1,
+            Ok(known) => self.0[known].count += count,
             Err(position) => {
                 let (mut example, place) = example();
                 if let Some((cut, _)) = example.char_indices().nth(300) {
                     example.replace_range(cut.., "…");
                 }
                 let place = place.map(|place| place.to_string());
-                self.0
-                    .insert(position, Cause { cause: cause.to_owned(), count: 1, example, place });
+                self.0.insert(position, Cause { cause: cause.to_owned(), count, example, place });
             }
         }
     }

@@ -50,6 +50,14 @@ impl Ontology {
         Ok(Ontology::new(terms, read::text(Path::new(name), text, terms)?))
     }
 
+    /// An ontology of just these axioms. `name` stands for their file in messages.
+    pub fn of_axioms(name: &str, axioms: impl IntoIterator<Item = Axiom>, terms: &Terms) -> Self {
+        let axioms = axioms.into_iter().map(|axiom| Stated { axiom, file: 0, line: 0 }).collect();
+        let mut document = Document::default();
+        (document.path, document.axioms) = (name.into(), axioms);
+        Ontology::new(terms, vec![document])
+    }
+
     fn new(terms: &Terms, documents: Vec<Document>) -> Self {
         let mut ontology = Ontology {
             terms: terms.clone(),

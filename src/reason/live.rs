@@ -4,10 +4,12 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reasoner;
+use super::account::Account;
+use super::doubts::{Doubts, Over};
 use crate::datalog::{Changes, Engine, Facts, Live, Plan, Term};
 use crate::error::{Error, ErrorKind, Result};
 use crate::owl::iri::{NOTHING, THING};
-use crate::owl::{self, Axiom, LeftOut, Ontology, Prefixes, class_iri};
+use crate::owl::{self, Axiom, LeftOut, Ontology, class_iri};
 use crate::source::{Change, Statement};
 
 /// Pairs of IRIs, as `classify --all` and `realize --all` list them, in the order of the IRIs.
@@ -20,17 +22,16 @@ pub struct PairChanges {
 pub struct LiveReasoner<'a> {
     reasoner: Reasoner<'a>,
     live: Live,
-    axioms: FxHashSet<Axiom>,
-    /// What the files held that became no axiom.
-    unread: LeftOut,
-    /// The axioms that are not used in full, each with the cause.
-    partial: FxHashMap<Axiom, &'static str>,
-    /// The gaps that the rules report: a cause and a property.
-    gaps: FxHashSet<[Term; 2]>,
-    /// What the dataflow puts over each class.
-    over: FxHashMap<Term, FxHashSet<Term>>,
-    /// The classes that nominals may put under more, each with what supposing a member adds.
-    doubtful: FxHashMap<Term, Vec<Term>>,
+    /// Each with its number in the order of arrival.
+    axioms: FxHashMap<Axiom, usize>,
+    arrivals: usize,
+    account: Account,
+    doubts: Doubts,
+    /// What the dataflow puts over each class, and what supposing a member adds.
+    over: Over,
+    further: Over,
+    thing: Term,
+    nothing: Term,
 }
 
 impl<'a> Reasoner<'a> {
@@ -38,58 +39,56 @@ impl<'a> Reasoner<'a> {
     pub fn watch(self) -> Result<(LiveReasoner<'a>, PairChanges)> {
         let mut program = self.rules.program(&["el.dl", "completeness.dl", "taxonomy.dl"])?;
         program.select_outputs(["subclass", "instance", "doubtful", "gap", "inconsistent"]);
-        let axioms =
-            self.ontology.axioms().iter().map(|stated| &stated.axiom).unique().collect_vec();
-        let mut live = Live::start(&Plan::new(&program, self.terms)?);
-        let derived =
-            live.commit(&owl::facts_of(axioms.iter().copied(), self.terms), &Facts::default())?;
+        let Reasoner { ontology, terms, .. } = self;
+        let mut axioms = FxHashMap::default();
+        for (number, stated) in ontology.axioms().iter().enumerate() {
+            axioms.entry(stated.axiom.clone()).or_insert(number);
+        }
+        let mut live = Live::start(&Plan::new(&program, terms)?);
+        // Inputs are counted, so an axiom that is stated twice must give its facts once.
+        let added = owl::facts_of(axioms.keys(), terms);
+        let input = Changes { added, removed: Facts::default() };
+        let derived = live.commit(&input.added, &input.removed)?;
         if derived.added.len("inconsistent") > 0 {
             return Err(self.inconsistency()?);
         }
-        let partial: FxHashMap<_, _> = self.partial(axioms.iter().copied()).collect();
-        let mut unread = self.ontology.left_out().clone();
-        partial.values().unique().for_each(|cause| unread.remove(cause));
+        let mut unread = ontology.left_out().clone();
+        let partial = axioms.keys().filter(|_| !ontology.left_out().is_empty());
+        let partial =
+            partial.filter_map(|axiom| Some((axiom.facts(terms).1?, axiom))).collect_vec();
+        partial.iter().for_each(|(cause, _)| unread.remove(cause));
+        let mut account = Account::new(unread);
+        partial
+            .iter()
+            .for_each(|(cause, axiom)| account.note(true, cause, ontology.describe(axiom)));
         let mut watched = LiveReasoner {
-            unread,
-            partial,
-            axioms: axioms.into_iter().cloned().collect(),
-            reasoner: self.with_engine(Engine::Batch),
             live,
-            gaps: FxHashSet::default(),
-            over: FxHashMap::default(),
-            doubtful: FxHashMap::default(),
+            axioms,
+            arrivals: ontology.axioms().len(),
+            account,
+            doubts: Doubts::default(),
+            over: Over::default(),
+            further: Over::default(),
+            thing: self.class(THING),
+            nothing: self.class(NOTHING),
+            reasoner: self.with_engine(Engine::Batch),
         };
-        let pairs = watched.take_in(&derived)?;
+        let pairs = watched.take_in(input, &derived)?;
         Ok((watched, pairs))
-    }
-
-    fn partial<'x>(
-        &self,
-        axioms: impl Iterator<Item = &'x Axiom>,
-    ) -> impl Iterator<Item = (Axiom, &'static str)> {
-        axioms.filter_map(|axiom| axiom.facts(self.terms).1.map(|cause| (axiom.clone(), cause)))
     }
 }
 
 impl LiveReasoner<'_> {
     /// What is not used in full, as things stand.
     pub fn left_out(&self) -> LeftOut {
-        let Reasoner { ontology, terms, .. } = &self.reasoner;
-        let axioms =
-            self.partial.iter().map(|(axiom, cause)| ((*cause).into(), ontology.describe(axiom)));
-        let gaps = self.gaps.iter().map(|[cause, name]| (terms.show(*cause), ontology.show(*name)));
-        let mut left_out = self.unread.clone();
-        for (cause, example) in axioms.chain(gaps).sorted() {
-            left_out.add(&cause, || (example, None));
-        }
-        left_out
+        self.account.left_out()
     }
 
     /// Applies all of `commit`, or none of it if it is wrong or makes the ontology inconsistent.
     pub fn apply(&mut self, commit: &[Change]) -> Result<PairChanges> {
-        let terms = self.reasoner.terms;
-        let mut holds = FxHashMap::<Axiom, bool>::default();
-        for Change { is_added, statement, place } in commit {
+        let Reasoner { ontology, terms, .. } = self.reasoner;
+        let mut last = FxHashMap::<Axiom, (usize, bool)>::default();
+        for (position, Change { is_added, statement, place }) in commit.iter().enumerate() {
             let refuse = |message| Error::input(message).at(place.clone());
             let axiom = match statement {
                 Statement::Axiom(axiom) => axiom.clone(),
@@ -99,110 +98,130 @@ impl LiveReasoner<'_> {
                     )
                 })?,
             };
-            if !is_added
-                && !holds.get(&axiom).copied().unwrap_or_else(|| self.axioms.contains(&axiom))
-            {
+            let holds = last.get(&axiom).map_or(self.axioms.contains_key(&axiom), |(_, is)| *is);
+            if !is_added && !holds {
                 return Err(refuse("the ontology has no such axiom to withdraw"));
             }
-            holds.insert(axiom, *is_added);
+            last.insert(axiom, (position, *is_added));
         }
-        holds.retain(|axiom, holds| *holds != self.axioms.contains(axiom));
-        let [new, old] = [true, false].map(|wanted| {
-            holds.iter().filter(move |(_, is)| **is == wanted).map(|(axiom, _)| axiom)
-        });
+        last.retain(|axiom, (_, holds)| *holds != self.axioms.contains_key(axiom));
+        let changed =
+            last.iter().sorted_by_key(|(_, last)| **last).map(|(axiom, (_, is))| (axiom, *is));
+        let changed = changed.collect_vec();
+        let that_hold =
+            |wanted| changed.iter().filter(move |(_, is)| *is == wanted).map(|(axiom, _)| *axiom);
 
-        let [added, removed] =
-            [new.clone(), old.clone()].map(|axioms| owl::facts_of(axioms, terms));
+        let [added, removed] = [true, false].map(|holds| owl::facts_of(that_hold(holds), terms));
         let derived = self.live.commit(&added, &removed)?;
         if derived.added.len("inconsistent") > 0 {
             self.live.commit(&removed, &added)?;
-            let kept = self.axioms.iter().filter(|axiom| !holds.contains_key(axiom));
-            return Err(self.inconsistency(kept.chain(new))?);
+            let kept = self.axioms.iter().filter(|(axiom, _)| !last.contains_key(axiom));
+            let kept = kept.sorted_unstable_by_key(|(_, number)| **number).map(|(axiom, _)| axiom);
+            return Err(self.inconsistency(kept.chain(that_hold(true)))?);
         }
-        self.partial.extend(self.reasoner.partial(new.clone()));
-        for axiom in old {
-            self.axioms.remove(axiom);
-            self.partial.remove(axiom);
+        for (axiom, holds) in changed {
+            if let Some(cause) = axiom.facts(terms).1 {
+                self.account.note(holds, cause, ontology.describe(axiom));
+            }
+            self.arrivals += 1;
+            match holds {
+                true => self.axioms.insert(axiom.clone(), self.arrivals),
+                false => self.axioms.remove(axiom),
+            };
         }
-        self.axioms.extend(new.cloned());
-        self.take_in(&derived)
+        self.take_in(Changes { added, removed }, &derived)
     }
 
-    fn take_in(&mut self, Changes { added, removed }: &Changes) -> Result<PairChanges> {
-        let terms = self.reasoner.terms;
-        removed.rows("gap").for_each(|row| _ = self.gaps.remove(&[row[0], row[1]]));
-        self.gaps.extend(added.rows("gap").map(|row| [row[0], row[1]]));
-        let first = |relation| added.rows(relation).chain(removed.rows(relation)).map(|row| row[0]);
-        let classes =
-            first("subclass").chain(first("doubtful")).chain(self.doubtful.keys().copied());
-        let classes = classes.filter(|class| self.is_ordinary(*class)).unique().collect_vec();
-        let before = classes.iter().map(|class| self.listed_over(*class)).collect_vec();
-
-        for row in removed.rows("subclass") {
-            let over = self.over.entry(row[0]).or_default();
-            if over.remove(&row[1]) && over.is_empty() {
-                self.over.remove(&row[0]);
+    fn take_in(&mut self, input: Changes, derived: &Changes) -> Result<PairChanges> {
+        let Reasoner { ontology, terms, .. } = self.reasoner;
+        let both = [&derived.added, &derived.removed];
+        for (facts, is_added) in both.into_iter().zip([true, false]) {
+            for gap in facts.rows("gap") {
+                self.account.note(is_added, &terms.show(gap[0]), ontology.show(gap[1]));
             }
         }
-        added
-            .rows("subclass")
-            .for_each(|row| _ = self.over.entry(row[0]).or_default().insert(row[1]));
-        removed.rows("doubtful").for_each(|row| _ = self.doubtful.remove(&row[0]));
-        let doubtful =
-            added.rows("doubtful").map(|row| row[0]).filter(|class| self.is_ordinary(*class));
-        let doubtful = doubtful.chain(self.doubtful.keys().copied()).collect_vec();
-        if !doubtful.is_empty() {
-            let further = self.reasoner.suppose(&owl::facts_of(&self.axioms, terms), &doubtful)?;
-            self.doubtful = doubtful.into_iter().map(|class| (class, Vec::new())).collect();
-            further
-                .into_iter()
-                .for_each(|[class, over]| self.doubtful.entry(class).or_default().push(over));
+        let doubtful = both.map(|facts| {
+            facts.rows("doubtful").map(|row| row[0]).filter(|&c| self.is_ordinary(c)).collect()
+        });
+        let whole = || owl::facts_of(self.axioms.keys(), terms);
+        let mut further = self.doubts.update(&self.reasoner, input, doubtful, whole)?;
+        for pairs in &mut further {
+            pairs.retain(|&[class, over]| {
+                over == self.nothing || over != class && self.is_ordinary(over)
+            });
         }
+        let pairs = |relation| {
+            both.map(|facts| facts.rows(relation).map(|row| [row[0], row[1]]).collect_vec())
+        };
+        let over = pairs("subclass");
 
-        let types = |facts: &Facts| facts.rows("instance").map(|row| [row[0], row[1]]).collect();
-        let mut pairs = PairChanges { added: types(added), removed: types(removed) };
-        for (class, before) in classes.into_iter().zip(before) {
-            let after = self.listed_over(class);
-            pairs.added.extend(after.difference(&before).map(|over| [class, *over]));
-            pairs.removed.extend(before.difference(&after).map(|over| [class, *over]));
+        // A class's other pairs are hidden while it is under ⊥.
+        let changed = || over.iter().chain(&further).flatten().copied();
+        let hidden = changed().filter(|[_, over]| *over == self.nothing).flat_map(|[class, _]| {
+            self.over.of(class).chain(self.further.of(class)).map(move |over| [class, over])
+        });
+        let mut touched = changed().chain(hidden).collect_vec();
+        touched.sort_unstable();
+        touched.dedup();
+        let before = touched.iter().map(|&pair| self.is_listed(pair)).collect_vec();
+        self.over.update(&over);
+        self.further.update(&further);
+
+        let [added, removed] = pairs("instance");
+        let mut pairs = PairChanges { added, removed };
+        for (pair, before) in touched.into_iter().zip(before) {
+            match (before, self.is_listed(pair)) {
+                (false, true) => pairs.added.push(pair),
+                (true, false) => pairs.removed.push(pair),
+                _ => {}
+            }
         }
-        for pairs in [&mut pairs.added, &mut pairs.removed] {
-            pairs
-                .iter_mut()
-                .flatten()
-                .for_each(|name| *name = class_iri(terms, *name).unwrap_or(*name));
-            pairs.sort_unstable_by(|a, b| terms.compare_rows(a, b));
-        }
+        [&mut pairs.added, &mut pairs.removed].into_iter().for_each(|pairs| self.as_listed(pairs));
         Ok(pairs)
     }
 
     fn is_ordinary(&self, class: Term) -> bool {
-        let terms = self.reasoner.terms;
-        class_iri(terms, class).is_some_and(|iri| ![THING, NOTHING].contains(&&*terms.show(iri)))
+        class != self.thing
+            && class != self.nothing
+            && class_iri(self.reasoner.terms, class).is_some()
     }
 
-    fn listed_over(&self, class: Term) -> FxHashSet<Term> {
-        let mut over = self.over.get(&class).cloned().unwrap_or_default();
-        if let Some(further) = self.doubtful.get(&class) {
-            let nothing = self.reasoner.class(NOTHING);
-            if further.contains(&nothing) || over.contains(&nothing) {
-                return [nothing].into_iter().collect();
-            }
-            over.extend(further.iter().filter(|&&other| other != class && self.is_ordinary(other)));
+    /// An unsatisfiable class is listed under ⊥ alone.
+    fn is_listed(&self, [class, over]: [Term; 2]) -> bool {
+        let has = |over| self.over.has([class, over]) || self.further.has([class, over]);
+        class != self.thing && has(over) && (over == self.nothing || !has(self.nothing))
+    }
+
+    /// Turns the pairs into IRIs, in order. Each name is compared as text only among the names.
+    fn as_listed(&self, pairs: &mut [[Term; 2]]) {
+        let terms = self.reasoner.terms;
+        let names: FxHashSet<Term> = pairs.iter().flatten().copied().collect();
+        let names = names.into_iter().map(|name| (class_iri(terms, name).unwrap_or(name), name));
+        let names = names.sorted_unstable_by(|(a, _), (b, _)| terms.compare(*a, *b));
+        // A class and an individual may share an IRI.
+        let (mut iris, mut numbers) = (Vec::new(), FxHashMap::default());
+        for (iri, name) in names {
+            iris.extend((iris.last() != Some(&iri)).then_some(iri));
+            numbers.insert(name, Term::index(iris.len() - 1));
         }
-        over
+        pairs.iter_mut().flatten().for_each(|name| *name = numbers[name]);
+        pairs.sort_unstable();
+        pairs
+            .iter_mut()
+            .flatten()
+            .for_each(|number| *number = iris[number.as_index().unwrap_or(0)]);
     }
 
     /// The refusal of a commit after which the ontology would have these `axioms`.
     fn inconsistency<'x>(&self, axioms: impl Iterator<Item = &'x Axiom>) -> Result<Error> {
         let Reasoner { ontology, terms, rules, .. } = &self.reasoner;
-        let text = axioms.map(|axiom| axiom.show(terms, &Prefixes::new())).sorted().join("\n");
-        let refused = Ontology::parse("the commit", &format!("Ontology(\n{text}\n)"), terms)?;
+        let refused = Ontology::of_axioms("the commit", axioms.cloned(), terms);
         let why = Reasoner::new(&refused).with_rules(rules.clone()).why_inconsistent()?;
         let clash = why
             .iter()
             .flat_map(|why| &why.justification)
             .map(|stated| ontology.describe(&stated.axiom))
+            .sorted()
             .join(", ");
         Ok(Error::new(
             ErrorKind::Inconsistent,

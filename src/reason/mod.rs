@@ -12,6 +12,8 @@
 //! # Ok::<(), surnia::Error>(())
 //! ```
 
+mod account;
+mod doubts;
 mod entail;
 mod hanging;
 mod hierarchy;
@@ -112,9 +114,7 @@ impl<'a> Reasoner<'a> {
         if classes.is_empty() {
             return Ok(found);
         }
-        let mut program = self.rules.program(&["el.dl"])?;
-        program.select_outputs(["subsumer", "inconsistent"]);
-        let worlds = Worlds::new(&program, self.terms, &[&["assumed"]])?;
+        let worlds = self.suppositions()?;
         let mut input = input.clone();
         classes.iter().for_each(|&class| input.insert("asked", &[class]));
         let base = worlds.close(0, &Facts::default(), &input, self.engine)?;
@@ -123,14 +123,26 @@ impl<'a> Reasoner<'a> {
             let mut assumed = Facts::default();
             chunk.iter().for_each(|&class| assumed.insert("assumed", &[class, class]));
             let closed = worlds.close(1, &base, &assumed, self.engine)?;
-            found.extend(closed.rows("inconsistent@1").map(|row| [row[0], nothing]));
-            let own = closed.rows("subsumer@1").filter(|row| row[0] == row[1]);
-            found.extend(own.map(|row| [row[0], row[2]]));
+            found.extend(supposed(&closed, nothing));
         }
         Ok(found)
+    }
+
+    /// The rules, with a level of worlds that each assume a class and are named by it.
+    fn suppositions(&self) -> Result<Worlds> {
+        let mut program = self.rules.program(&["el.dl"])?;
+        program.select_outputs(["subsumer", "inconsistent"]);
+        Worlds::new(&program, self.terms, &[&["assumed"]])
     }
 
     fn class(&self, iri: &str) -> Term {
         crate::owl::class_term(self.terms, self.terms.iri(iri))
     }
+}
+
+/// The pairs of a class and a further subsumer in the closed [`Reasoner::suppositions`], each once.
+fn supposed(closed: &Facts, nothing: Term) -> impl Iterator<Item = [Term; 2]> {
+    let own = closed.rows("subsumer@1").filter(move |row| row[0] == row[1] && row[2] != nothing);
+    let empty = closed.rows("inconsistent@1").map(move |row| [row[0], nothing]);
+    own.map(|row| [row[0], row[2]]).chain(empty)
 }

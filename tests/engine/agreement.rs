@@ -172,3 +172,51 @@ fn latest_equals_sorting_each_group() {
         before = input;
     }
 }
+
+/// Few changes to large groups, so that most requests are not answered again.
+#[test]
+fn latest_under_small_changes_equals_a_fresh_run() {
+    let plan = plan(
+        ".decl event(key: number, at: any, id: number) .decl ask, walk(key: number, now: number)
+         .decl upto, before, odd(key: number, now: number, rank: number, id: number)
+         .decl top(key: number, rank: number, id: number)
+         .input event, ask .output upto, before, odd, top, walk
+         upto(k, t, r, id) :- ask(k, t), r = latest 3 by (at, id) : { event(k, at, id), at <= t }.
+         before(k, t, r, id) :- ask(k, t), r = latest 1 by (at, id) : { event(k, at, id), at < t }.
+         odd(k, t, r, id) :- ask(k, t), r = latest 2 by (at, id) : { event(k, at, id), at < t, id != t % 3 }.
+         top(k, r, id) :- ask(k, _), r = latest 2 by (at, id) : { event(k, at, id) }.
+         walk(k, t) :- ask(k, t), t % 8 = 0.
+         walk(k, at) :- walk(k, t), r = latest 1 by (at) : { event(k, at, 0), at < t }.",
+    )
+    .unwrap();
+    let (mut rng, terms) = (ChaCha8Rng::seed_from_u64(3), plan.terms());
+    let mut live = Live::start(&plan);
+    let (mut input, mut outputs, mut refused) = (Facts::default(), Facts::default(), 0);
+    for _ in 0..400 {
+        let mut toggled = Facts::default();
+        for _ in 0..rng.random_range(1..4) {
+            let mut row = [0..2, -12..12, 0..3].map(|range| terms.integer(rng.random_range(range)));
+            match rng.random_range(0..40) {
+                0..10 => toggled.insert("ask", &row[..2]),
+                10 if input.len("ask") > 10 => {
+                    row[1] = terms.text("soon");
+                    toggled.insert("event", &row);
+                }
+                _ => toggled.insert("event", &row),
+            }
+        }
+        let added = toggled.without(&input);
+        let changes = Changes { removed: toggled.without(&added), added };
+        let mut next = input.clone();
+        next.apply(&changes);
+        match (live.commit(&changes.added, &changes.removed), plan.run(&next, Engine::Batch)) {
+            (Ok(changes), Ok(fresh)) => {
+                assert_eq!(changes, Changes::between(&outputs, &fresh));
+                (input, outputs) = (next, fresh);
+            }
+            (Err(_), Err(_)) => refused += 1,
+            (live, fresh) => panic!("live {live:?}, but fresh {fresh:?}"),
+        }
+    }
+    assert!(refused > 5 && outputs.len("upto") > 30, "{refused}");
+}

@@ -40,8 +40,7 @@ fn the_batch_executor_gives_the_digests() {
 #[test]
 #[ignore = "needs the corpus"]
 fn the_live_executor_gives_the_digests() {
-    // The last takes 10 GB on this executor.
-    for &(file, expected) in &DIGESTS[..6] {
+    for (file, expected) in DIGESTS {
         assert_eq!(digest(file, Engine::Live), expected, "{file}");
     }
 }

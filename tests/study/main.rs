@@ -1,8 +1,10 @@
 //! Transfer studies from end to end: closures, features, state, `watch`, and the commands.
 
 mod closures;
+mod cluster;
 mod commands;
 mod flights;
+mod idle_memory;
 mod rule_commands;
 mod rule_edits;
 mod rule_limits;

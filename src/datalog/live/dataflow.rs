@@ -1,133 +1,225 @@
-//! One worker: builds the dataflow stratum by stratum, and then serves commits.
+//! The dataflow: one loop with a fixed handful of operators, whatever the program.
+//!
+//! ```text
+//!        ┌─> distinct ─┐         ┌─> join ─────┐
+//! input ─┤             ├─> route ┼─> total ────┼─> hold ─> back to the start
+//!        └─────────────┘     │   ├─> latest ───┤
+//!                       report   └─────────────┘
+//! ```
+//!
+//! Operators for each clause would all have to be scheduled in every round of every commit. Here a
+//! row's tag says what to do with it, and strata take turns in time, so a rule that a commit does
+//! not touch costs nothing.
 
-use std::cell::RefCell;
-use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender};
+use std::sync::atomic::{AtomicIsize, Ordering};
 
-use differential_dataflow::input::InputSession;
+use differential_dataflow::operators::arrange::arrangement::arrange_core;
+use differential_dataflow::operators::arrange::{Arranged, TraceAgent};
 use differential_dataflow::operators::iterate::VecVariable;
-use timely::dataflow::operators::probe::Handle;
+use differential_dataflow::operators::join::join_traces;
+use differential_dataflow::trace::implementations::{KeyBatcher, ValBatcher, ValBuilder, ValSpine};
+use differential_dataflow::{AsCollection, VecCollection};
+use timely::container::{CapacityContainerBuilder, PushInto};
+use timely::dataflow::Stream;
+use timely::dataflow::channels::pact::{Exchange, Pipeline};
+use timely::dataflow::operators::generic::OutputBuilder;
+use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
+use timely::dataflow::operators::{Concat, Concatenate, OkErr};
 use timely::order::Product;
-use timely::worker::Worker;
+use timely::progress::operate::FrontierInterest;
 
-use super::Batch;
-use super::clause::Builder;
-use super::operators::Rows;
-use super::shape::{Pair, Row};
-use crate::datalog::clause::{RelationId, Step};
-use crate::datalog::limits::Guard;
-use crate::datalog::plan::Strata;
-use crate::error::Error;
+use super::agenda::hold;
+use super::circuit::{Circuit, Join, Round, Sink, Total};
+use super::distinct::distinct;
+use super::guard::Guard;
+use super::latest::latest;
+use super::machine::Machine;
+use super::row::Row;
+use super::wire::Dictionary;
 
-/// What a worker saw during one commit.
-#[derive(Default)]
-pub struct Reported {
-    pub outputs: Vec<((RelationId, Row), isize)>,
-    pub faults: Vec<(Fault, isize)>,
+pub type Commit = u32;
+pub type Time = Product<Commit, Round>;
+pub type Update<D> = (D, Time, isize);
+pub type Updates<'s, D> = Stream<'s, Time, Vec<Update<D>>>;
+/// A key and a value.
+pub type Pair = (Row, Row);
+
+pub type Buffer<D> = CapacityContainerBuilder<Vec<Update<D>>>;
+type Index<'s> = Arranged<'s, TraceAgent<ValSpine<Row, Row, Time, isize>>>;
+
+/// What every operator of a process reads.
+#[derive(Clone)]
+pub struct Context {
+    pub circuit: Arc<Circuit>,
+    pub dictionary: Dictionary,
+    pub guard: Guard,
+    pub facts_held: Arc<AtomicIsize>,
 }
 
-/// A value that could not be computed. Faults are counted like facts, because a binding that exists
-/// only in passing must not fail a commit.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Fault {
-    pub stratum: usize,
-    /// The clause within the stratum, or none for its aggregate.
-    pub clause: Option<usize>,
-    pub cause: Box<str>,
-}
+impl Context {
+    pub fn new(circuit: Circuit, dictionary: Dictionary, guard: Guard) -> Context {
+        Context { circuit: Arc::new(circuit), dictionary, guard, facts_held: Arc::default() }
+    }
 
-impl Fault {
-    pub fn error(&self, plan: &Strata) -> Error {
-        let stratum = &plan.strata[self.stratum];
-        let of_clause = self.clause.map(|clause| &stratum.clauses[clause].span);
-        let span = of_clause.or(stratum.reduction.as_ref().map(|reduction| &reduction.span));
-        span.cloned().unwrap_or_default().fault(&self.cause)
+    pub fn facts_held(&self) -> usize {
+        self.facts_held.load(Ordering::Relaxed).unsigned_abs()
+    }
+
+    pub fn machine(&self) -> Machine {
+        Machine::new(&self.dictionary.terms, self.circuit.registers, &self.guard)
+    }
+
+    /// Sends each update to the worker that its key belongs to.
+    pub fn by_key<V>(&self) -> impl FnMut(&Update<(Row, V)>) -> u64 + use<V> {
+        let dictionary = self.dictionary.clone();
+        move |((key, _), _, _)| dictionary.hash(key)
     }
 }
 
-pub fn serve(
-    worker: &mut Worker,
-    plan: &Arc<Strata>,
-    batches: &Receiver<Batch>,
-    reports: &Sender<Reported>,
-    guard: &Rc<Guard>,
-) {
-    let reported = Rc::new(RefCell::new(Reported::default()));
-    let probe = Handle::new();
-    let mut inputs: Vec<Option<InputSession<u64, Pair, isize>>> = (0..plan.relations.len())
-        .map(|id| {
-            (plan.relations[id].is_input || !plan.written[id].is_empty()).then(InputSession::new)
-        })
-        .collect();
-    worker.dataflow::<u64, _, _>(|scope| {
-        let mut builder = Builder::new(scope, plan, &reported, &probe, guard);
-        for (id, input) in inputs.iter_mut().enumerate() {
-            builder.given.extend(input.as_mut().map(|input| (id, input.to_collection(scope))));
-        }
-        (0..plan.strata.len()).for_each(|stratum| build_stratum(&mut builder, stratum));
-        for id in (0..plan.relations.len()).filter(|&id| plan.relations[id].is_output) {
-            let reported = reported.clone();
-            let report = move |((row, _), _, change): &(Pair, u64, isize)| {
-                reported.borrow_mut().outputs.push(((id, row.clone()), *change));
-            };
-            builder.relation(id).inspect(report).probe_with(&probe);
-        }
-    });
+/// The changes to the outputs and the faults, given those to the inputs.
+pub fn build<'s>(
+    given: VecCollection<'s, Commit, Row>,
+    context: &Context,
+) -> VecCollection<'s, Commit, Row> {
+    let outer = given.scope();
+    outer.iterative::<Round, _, _>(|inner| {
+        let (variable, derived) = VecVariable::new(inner, Product::new(0, 1));
+        let circuit = context.circuit.clone();
+        let (sets, others) =
+            derived.concat(given.enter(inner)).inner.ok_err::<Vec<_>, _, Vec<_>, _, _>(
+                move |(row, time, change): Update<Row>| match circuit.channels[row.tag() as usize]
+                    .is_set
+                {
+                    true => Ok(((row, ()), time, change)),
+                    false => Err((row, time, change)),
+                },
+            );
+        let counts = arrange_core(sets, Exchange::new(context.by_key()), "Counts", KeyBatcher::new);
+        let ([shared, partners, groups, rankings], [direct, reported]) =
+            route(distinct(counts, context).concat(others), context);
 
-    let (index, peers) = (worker.index(), worker.peers());
-    let mut written =
-        Some(plan.written.iter().enumerate().map(|(id, table)| (id, table.clone(), 1)));
-    for (time, batch) in (1..).zip(batches) {
-        for (id, table, sign) in batch.iter().cloned().chain(written.take().into_iter().flatten()) {
-            if let Some(input) = &mut inputs[id] {
-                for row in table.counted_rows().skip(index).step_by(peers) {
-                    input.update((Row::from_slice(row), Row::new()), sign);
+        let mut derived =
+            vec![direct, join(index(shared, context), index(partners, context), context)];
+        if !context.circuit.totals.is_empty() {
+            derived.push(total(index(groups, context), context));
+        }
+        if !context.circuit.rankings.is_empty() {
+            derived.push(latest(rankings, context));
+        }
+        variable.set(hold(inner.concatenate(derived), context).as_collection());
+        reported.as_collection().leave(outer)
+    })
+}
+
+fn index<'s>(pairs: Updates<'s, Pair>, context: &Context) -> Index<'s> {
+    arrange_core(pairs, Exchange::new(context.by_key()), "Index", ValBatcher::new)
+}
+
+/// Sends each row down its channel's routes: to the four ports, to be derived, or to be reported.
+fn route<'s>(
+    rows: Updates<'s, Row>,
+    context: &Context,
+) -> ([Updates<'s, Pair>; 4], [Updates<'s, Row>; 2]) {
+    let (circuit, mut machine) = (context.circuit.clone(), context.machine());
+    let mut builder = OperatorBuilder::new("Route".to_owned(), rows.scope());
+    let mut input = builder.new_input(rows, Pipeline);
+    builder.set_notify_for(0, FrontierInterest::Never);
+    let (mut keyed, mut plain) = (Vec::new(), Vec::new());
+    let ports = std::array::from_fn(|_| {
+        let (output, stream) = builder.new_output();
+        keyed.push(OutputBuilder::<_, Buffer<Pair>>::from(output));
+        stream
+    });
+    let others = std::array::from_fn(|_| {
+        let (output, stream) = builder.new_output();
+        plain.push(OutputBuilder::<_, Buffer<Row>>::from(output));
+        stream
+    });
+    builder.build(|_| {
+        let mut checked = None;
+        move |_| {
+            let mut keyed = Vec::from_iter(keyed.iter_mut().map(OutputBuilder::activate));
+            let mut plain = Vec::from_iter(plain.iter_mut().map(OutputBuilder::activate));
+            input.for_each_stamp(|capability, batches| {
+                let mut ports =
+                    Vec::from_iter(keyed.iter_mut().map(|out| out.session(&capability)));
+                let [derived, reported] = &mut plain[..] else { unreachable!("two were made") };
+                let (mut derived, mut reported) =
+                    (derived.session(&capability), reported.session(&capability));
+                for (row, time, change) in batches.flat_map(|batch| batch.drain(..)) {
+                    let channel = &circuit.channels[row.tag() as usize];
+                    if let Some(pace) = channel.pace.filter(|_| checked != Some((time, row.tag())))
+                    {
+                        let round = time.inner.saturating_sub(channel.first_round) / pace;
+                        machine.guard.check_round(channel.origin, round);
+                        checked = Some((time, row.tag()));
+                    }
+                    for route in &channel.routes {
+                        if !machine.load(&route.load, &row) {
+                            continue;
+                        }
+                        match (machine.passes(&route.filter), &route.sink) {
+                            (Ok(false), _) => {}
+                            (Err(fault), _) => derived.give((fault, time, change)),
+                            (_, Sink::Derive(head)) => {
+                                derived.give((machine.make(head), time, change))
+                            }
+                            (_, Sink::Keyed { port, key, value }) => {
+                                let pair = (machine.make(key), machine.make(value));
+                                ports[*port as usize].give((pair, time, change));
+                            }
+                            (_, Sink::Report) => reported.give((row.clone(), time, change)),
+                        }
+                    }
                 }
-            }
-        }
-        for input in inputs.iter_mut().flatten() {
-            input.advance_to(time);
-            input.flush();
-        }
-        guard.begin_commit();
-        worker.step_or_park_while(None, || {
-            guard.begin_step();
-            probe.less_than(&time)
-        });
-        if reports.send(reported.take()).is_err() {
-            break;
-        }
-    }
-}
-
-fn build_stratum(outer: &mut Builder<u64>, number: usize) {
-    let (plan, scope) = (outer.plan.clone(), outer.scope);
-    let stratum = &plan.strata[number];
-    if !stratum.is_recursive {
-        return outer.define(number);
-    }
-    let steps = stratum.clauses.iter().flat_map(|clause| &clause.steps);
-    let read = steps.filter_map(Step::pattern).map(|pattern| pattern.relation);
-    let read: std::collections::BTreeSet<RelationId> =
-        read.filter(|id| !stratum.relations.contains(id)).collect();
-    let read: Vec<(RelationId, Rows<u64>)> =
-        read.into_iter().map(|id| (id, outer.relation(id))).collect();
-    scope.iterative::<u64, _, _>(|inner| {
-        // Leaving the loop waits for all within it, so its own probe is never read.
-        let mut builder = Builder::new(inner, &plan, &outer.reported, &Handle::new(), &outer.guard);
-        builder.relations.extend(read.into_iter().map(|(id, rows)| (id, rows.enter(inner))));
-        let mut variables = Vec::new();
-        for &id in &stratum.relations {
-            builder.given.extend(outer.given.remove(&id).map(|rows| (id, rows.enter(inner))));
-            let (variable, rows) = VecVariable::new(inner, Product::new(0, 1));
-            builder.relations.insert(id, rows);
-            variables.push((id, variable));
-        }
-        let derived = builder.derive(number);
-        for ((id, variable), rows) in variables.into_iter().zip(derived) {
-            variable.set(rows.clone());
-            outer.relations.insert(id, rows.leave(scope).probe_with(&outer.probe));
+            });
         }
     });
+    (ports, others)
+}
+
+fn join<'s>(shared: Index<'s>, partners: Index<'s>, context: &Context) -> Updates<'s, Row> {
+    let (circuit, mut machine) = (context.circuit.clone(), context.machine());
+    let result = move |key: &Row,
+                       shared: &Row,
+                       partner: &Row,
+                       time,
+                       a: &isize,
+                       b: &isize,
+                       out: &mut Buffer<Row>| {
+        let Join { loads, sign, filter, head } = &circuit.joins[partner.tag() as usize];
+        for (load, row) in loads.iter().zip([key, shared, partner]) {
+            machine.load(load, row);
+        }
+        if let Some(row) = machine.derive(filter, head) {
+            out.push_into((row, time, sign * a * b));
+        }
+    };
+    join_traces(shared, partners, "Join", result)
+}
+
+fn total<'s>(groups: Index<'s>, context: &Context) -> Updates<'s, Row> {
+    let (circuit, machine) = (context.circuit.clone(), context.machine());
+    let result = move |key: &Row, group: &[(&Row, isize)], output: &mut Vec<(Row, isize)>| {
+        let Total { aggregate, keys, values, head, origin } = circuit.totals[key.tag() as usize];
+        let group = group.iter().map(|(row, _)| row.columns()[values.saturating_sub(1)]).collect();
+        let row = match machine.evaluator.aggregate(aggregate, group) {
+            Ok(result) => Row::of(head, &[&key.columns()[..keys], &[result]].concat()),
+            Err(cause) => machine.fault(origin, &cause),
+        };
+        output.push((row, 1));
+    };
+    let totals = groups
+        .reduce_abelian::<_, ValBuilder<_, _, _, _>, ValSpine<Row, Row, _, _>, _, _>(
+            "Total",
+            result,
+            |batch, key, updates| {
+                batch.clear();
+                batch.extend(
+                    updates.drain(..).map(|(row, time, change)| ((key.clone(), row), time, change)),
+                );
+            },
+        );
+    totals.as_collection(|_, row| row.clone()).inner
 }

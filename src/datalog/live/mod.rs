@@ -1,116 +1,153 @@
 //! The live executor: the plan as a differential dataflow, which takes insertions and deletions.
 
-mod bindings;
-mod clause;
+mod agenda;
+mod circuit;
+mod compile;
 mod dataflow;
-mod operators;
-mod shape;
+mod distinct;
+mod guard;
+mod joins;
+mod latest;
+mod machine;
+mod remote;
+mod row;
+mod wire;
+mod workers;
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, OnceLock};
 
 use differential_dataflow::consolidation::consolidate;
-use parking_lot::Mutex;
+use itertools::Itertools;
+use timely::CommunicationConfig;
 use timely::communication::WorkerGuards;
 
-use super::clause::RelationId;
-use super::limits::Guard;
 use super::plan::Strata;
-use super::{Changes, Facts, Plan, Table};
+use super::{Changes, Facts, Plan};
+use crate::cluster::{Alarm, Cluster};
 use crate::error::{Error, Result};
-use dataflow::Reported;
-
-/// Tables to add to input relations (1) or to take from them (−1).
-type Batch = Arc<Vec<(RelationId, Arc<Table>, isize)>>;
+use circuit::FAULTS;
+use dataflow::Context;
+pub(crate) use remote::take_part;
+use wire::Dictionary;
+use workers::{Batch, Report};
 
 /// A running program, whose outputs follow the changes to its inputs.
 ///
 /// Inputs are counted: a fact that was added twice holds until it has been removed twice.
 pub struct Live {
     plan: Arc<Strata>,
-    /// Before the threads, so that it is dropped first: closing a channel stops its worker.
-    workers: Vec<(Sender<Batch>, Receiver<Reported>)>,
+    running: Result<Running>,
+    /// The changes to the outputs that no commit has returned yet, and the faults that hold.
+    unreported: Report,
+    /// The facts that are written in the program, until the first commit takes them.
+    written: Batch,
+}
+
+struct Running {
+    /// Before the threads, so that it is dropped first: that is what ends them.
+    batches: Sender<Batch>,
+    reports: Receiver<Report>,
+    context: Context,
+    alarm: Alarm,
     _threads: WorkerGuards<()>,
-    /// The changes to the outputs that no commit has returned yet.
-    unreported: Reported,
-    /// How many bindings each failing condition fails for.
-    faults: BTreeMap<dataflow::Fault, isize>,
-    /// The limit that ended it.
-    stopped: Arc<OnceLock<Error>>,
 }
 
 impl Live {
-    /// Starts one worker for each thread of rayon's pool. The first commit also reports what follows
-    /// from the program alone.
+    /// Starts one worker for each thread of rayon's pool, here and in each process of the
+    /// [installed](Cluster::install) cluster. The first commit also reports what follows from the
+    /// program alone.
     pub fn start(plan: &Plan) -> Live {
-        let threads = crate::datalog::threads();
-        let (workers, ends): (Vec<_>, Vec<_>) = (0..threads)
-            .map(|_| {
-                let ((send_batch, batches), (send_report, reports)) = (channel(), channel());
-                ((send_batch, reports), Mutex::new(Some((batches, send_report))))
-            })
-            .unzip();
-        let stopped = Arc::default();
-        let (strata, stop) = (plan.0.clone(), Arc::clone(&stopped));
-        let started = timely::execute(timely::Config::process(threads), move |worker| {
-            let (batches, reports) =
-                ends[worker.index()].lock().take().expect("one worker for each channel");
-            dataflow::serve(worker, &strata, &batches, &reports, &Guard::new(&stop));
-        });
+        // A caller that is on rayon's pool has split the work itself.
+        Live::start_on(
+            plan,
+            Cluster::installed().filter(|_| rayon::current_thread_index().is_none()),
+        )
+    }
+
+    /// As [`Live::start`], on this cluster or in this process alone. If a process cannot be reached,
+    /// or is lost later, every commit from then on fails and says so.
+    pub fn start_on(plan: &Plan, cluster: Option<&Cluster>) -> Live {
+        let written = plan.0.written.iter().enumerate();
         Live {
             plan: plan.0.clone(),
-            workers,
-            _threads: started.expect("the system starts a few threads"),
-            unreported: Reported::default(),
-            faults: BTreeMap::new(),
-            stopped,
+            running: Running::start(plan, cluster),
+            unreported: Report::new(),
+            written: written.map(|(id, table)| (compile::channel(id), table.clone(), 1)).collect(),
         }
     }
 
     /// Applies the changes, and gives the changes to the outputs. If a rule fails on the new facts,
     /// as by dividing by zero, the commit is undone. After a limit, every commit fails.
     pub fn commit(&mut self, added: &Facts, removed: &Facts) -> Result<Changes> {
-        let mut batch = Vec::new();
+        let mut batch = Batch::new();
         for (facts, sign) in [(added, 1), (removed, -1)] {
-            batch.extend(self.plan.inputs(facts)?.into_iter().map(|(id, table)| (id, table, sign)));
+            let tables = self.plan.inputs(facts)?.into_iter();
+            batch.extend(tables.map(|(id, table)| (compile::channel(id), table, sign)));
         }
-        self.step(Arc::new(batch.clone()))?;
-        if let Some((fault, _)) = self.faults.first_key_value() {
-            let error = fault.error(&self.plan);
-            self.step(Arc::new(
-                batch.into_iter().map(|(id, table, sign)| (id, table, -sign)).collect(),
-            ))?;
+        self.step(batch.clone())?;
+        if let Some(error) = self.first_fault() {
+            self.step(batch.into_iter().map(|(tag, table, sign)| (tag, table, -sign)).collect())?;
             return Err(error);
         }
 
-        let mut updates = std::mem::take(&mut self.unreported.outputs);
-        consolidate(&mut updates);
         let mut changes = Changes::default();
-        for updates in updates.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
-            let relation = &self.plan.relations[updates[0].0.0];
+        let updates = std::mem::take(&mut self.unreported);
+        for updates in updates.chunk_by(|(a, _), (b, _)| a.tag() == b.tag()) {
+            let relation = &self.plan.relations[compile::relation(updates[0].0.tag())];
             let [added, removed] = [&mut changes.added, &mut changes.removed]
                 .map(|facts| facts.table_mut(&relation.name, relation.arity));
-            for ((_, row), change) in updates {
+            for (row, change) in updates {
+                let row = &row.columns()[..relation.arity];
                 if *change > 0 { added.push(row) } else { removed.push(row) }
             }
         }
         Ok(changes)
     }
 
-    fn step(&mut self, batch: Batch) -> Result<()> {
-        let stopped = || Error::input("a worker of the live executor has stopped");
-        for (batches, _) in &self.workers {
-            batches.send(batch.clone()).map_err(|_| stopped())?;
-        }
-        for (_, reports) in &self.workers {
-            let mut report = reports.recv().map_err(|_| stopped())?;
-            self.unreported.outputs.append(&mut report.outputs);
-            for (fault, change) in report.faults {
-                *self.faults.entry(fault).or_default() += change;
+    /// How many facts of any relation this process holds. In a cluster, the others hold the rest.
+    pub fn facts_held(&self) -> usize {
+        self.running.as_ref().map_or(0, |running| running.context.facts_held())
+    }
+
+    fn step(&mut self, mut batch: Batch) -> Result<()> {
+        let running = self.running.as_ref().map_err(Error::clone)?;
+        batch.append(&mut self.written);
+        // The channels close only after the alarm has been raised.
+        _ = running.batches.send(batch);
+        let report = running.reports.recv();
+        running.alarm.check()?;
+        let mut report = report.map_err(Error::input)?;
+        report.append(&mut self.unreported);
+        consolidate(&mut report);
+        self.unreported = report;
+        Ok(())
+    }
+
+    fn first_fault(&self) -> Option<Error> {
+        let faults = self.unreported.iter().take_while(|(row, _)| row.tag() == FAULTS);
+        let terms = &self.plan.terms;
+        let first = faults.map(|(row, _)| row.columns()).min_by(|a, b| terms.compare_rows(a, b))?;
+        let (origin, cause) = first.iter().next_tuple()?;
+        let place = self.running.as_ref().ok()?.context.guard.place(origin.as_index()?);
+        Some(place.error(terms.show(*cause)))
+    }
+}
+
+impl Running {
+    fn start(plan: &Plan, cluster: Option<&Cluster>) -> Result<Running> {
+        let (circuit, guard) = compile::compile(&plan.0);
+        let (threads, alarm) = (crate::datalog::threads(), Alarm::default());
+        let (allocators, dictionary) = match cluster {
+            Some(cluster) => remote::share(cluster, &circuit, plan.terms(), threads, &alarm)?,
+            None => {
+                let allocators = CommunicationConfig::Process(threads).try_build();
+                (allocators.map_err(Error::input)?, Dictionary::local(plan.terms()))
             }
-        }
-        self.faults.retain(|_, count| *count != 0);
-        self.stopped.get().cloned().map_or(Ok(()), Err)
+        };
+        let context = Context::new(circuit, dictionary, guard);
+        let ((batches, to_take), (to_give, reports)) = (channel(), channel());
+        let threads = workers::start(allocators, &context, &alarm, Some((to_take, to_give)))?;
+        Ok(Running { batches, reports, context, alarm, _threads: threads })
     }
 }

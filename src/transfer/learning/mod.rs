@@ -9,12 +9,14 @@ mod layer;
 mod network;
 mod rows;
 mod settings;
+mod sharing;
 mod store;
 mod study;
 mod transfers;
 
 pub use rows::{DomainData, Rows, auc};
 pub use settings::Settings;
+pub(crate) use sharing::take_part;
 pub(crate) use store::key as content_key;
 pub use study::train;
 pub use transfers::{DomainSummary, Summary, Transfers};

@@ -1,11 +1,12 @@
 //! Encoded samples.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
 /// Labelled rows of one width.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rows {
     pub(super) width: usize,
     pub(super) values: Vec<f32>,
@@ -48,7 +49,7 @@ impl Rows {
 }
 
 /// One domain's samples, encoded and scaled.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DomainData {
     pub name: String,
     pub train: Rows,

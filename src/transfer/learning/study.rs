@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
+use itertools::Itertools;
+use parking_lot::Mutex;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::layer::{Layer, Shape};
+use super::sharing::{self, Done};
 use super::store::{self, Store};
 use super::{Aucs, DomainData, Settings, Transfers, auc, baseline, network, rows};
 use crate::error::{Error, Result};
@@ -24,39 +26,38 @@ pub fn train(
     store: Option<&Path>,
     progress: Progress,
 ) -> Result<Transfers> {
-    settings.validate()?;
-    let width = rows::common_width(domains)?;
-    settings.check_size(width)?;
+    let (trainer, store) = (Trainer::new(domains, settings, progress)?, Store::open(store)?);
     let count = domains.len();
     let transfers = settings.seeds * count * (count - 1);
-    let study = Study {
-        domains,
-        keys: domains.par_iter().map(store::domain_key).collect(),
-        settings,
-        shapes: settings.shapes(width),
-        store: Store::open(store)?,
-        stage: progress.stage("Training", transfers),
-        trained: AtomicUsize::new(0),
-    };
-    let logistic = (0..count).into_par_iter().map(|domain| study.baseline(domain));
+    let logistic = (0..count).into_par_iter().map(|domain| trainer.baseline(domain, &store));
     let logistic = logistic.collect::<Result<_>>()?;
-    let sources = (0..settings.seeds * count)
-        .into_par_iter()
-        .with_max_len(1)
-        .map(|task| study.source(task % count, settings.seed.wrapping_add((task / count) as u64)));
-    let sources: Vec<Source> = sources.collect::<Result<_>>()?;
+    let tasks = (0..settings.seeds * count).into_par_iter().map(|row| trainer.task(row, &store));
+    let (finished, open): (Vec<_>, Vec<_>) =
+        tasks.collect::<Result<Vec<_>>>()?.into_iter().partition(|task| task.missing.is_empty());
+    let trained = open.iter().map(|task| task.missing.len()).sum::<usize>();
+    trainer.stage.advance(transfers - trained);
+    let finished = Mutex::new(finished);
+    sharing::complete(&trainer, open, |task, done| {
+        if done == Done::Elsewhere {
+            trainer.stage.advance(task.missing.len());
+        }
+        store.put(&trainer.source_key(task.row)?, &task.source)?;
+        finished.lock().push(task);
+        Ok(())
+    })?;
+    let finished = finished.into_inner().into_iter().sorted_by_key(|task| task.row);
+    let sources = finished.filter_map(|task| task.source).collect_vec();
 
     let mut aucs = Vec::with_capacity(settings.seeds * count * count);
     for run in sources.chunks(count) {
-        for (source, (target, key)) in itertools::iproduct!(run, run.iter().zip(&study.keys)) {
+        for (source, (target, key)) in itertools::iproduct!(run, run.iter().zip(&trainer.keys)) {
             // A domain is its own source only on the diagonal, which holds its local result.
             let found = source.targets.get(key).copied().unwrap_or([target.local; 2]);
             let [hard, soft] = found.map(f64::from_bits);
             aucs.push(Aucs { local: f64::from_bits(target.local), hard, soft });
         }
     }
-    let trained = study.trained.into_inner();
-    study.stage.finish(match transfers - trained {
+    trainer.stage.finish(match transfers - trained {
         0 => format!("{trained} transfers"),
         stored => format!("{trained} transfers, and {stored} from earlier runs"),
     });
@@ -74,42 +75,73 @@ struct Source {
     targets: BTreeMap<String, [u64; 2]>,
 }
 
-struct Study<'a> {
-    domains: &'a [DomainData],
-    keys: Vec<String>,
-    settings: &'a Settings,
-    shapes: Vec<Shape>,
-    store: Store,
-    stage: Stage,
-    trained: AtomicUsize,
+/// The work left on one row of the matrix: the transfers from one domain, for one seed.
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    /// By seed, and then by domain.
+    row: usize,
+    source: Option<Source>,
+    /// The targets that the store lacked.
+    pub missing: Vec<usize>,
 }
 
-impl Study<'_> {
-    fn baseline(&self, domain: usize) -> Result<Option<f64>> {
+pub struct Trainer<'a> {
+    pub domains: &'a [DomainData],
+    pub settings: &'a Settings,
+    keys: Vec<String>,
+    shapes: Vec<Shape>,
+    stage: Stage,
+}
+
+impl<'a> Trainer<'a> {
+    pub fn new(
+        domains: &'a [DomainData],
+        settings: &'a Settings,
+        progress: Progress,
+    ) -> Result<Self> {
+        settings.validate()?;
+        let (count, width) = (domains.len(), rows::common_width(domains)?);
+        settings.check_size(width)?;
+        Ok(Trainer {
+            domains,
+            settings,
+            keys: domains.par_iter().map(store::domain_key).collect(),
+            shapes: settings.shapes(width),
+            stage: progress.stage("Training", settings.seeds * count * (count - 1)),
+        })
+    }
+
+    fn baseline(&self, domain: usize, store: &Store) -> Result<Option<f64>> {
         let key = store::key(&[b"logistic", self.keys[domain].as_bytes()]);
-        if let Some(bits) = self.store.get::<Option<u64>>(&key) {
+        if let Some(bits) = store.get::<Option<u64>>(&key) {
             return Ok(bits.map(f64::from_bits));
         }
         let auc = baseline::logistic_auc(&self.domains[domain]);
-        self.store.put(&key, &auc.map(f64::to_bits))?;
+        store.put(&key, &auc.map(f64::to_bits))?;
         Ok(auc)
     }
 
-    fn source(&self, domain: usize, seed: u64) -> Result<Source> {
-        let key = self.source_key(domain, seed)?;
+    fn domain_and_seed(&self, row: usize) -> (usize, u64) {
+        let count = self.domains.len();
+        (row % count, self.settings.seed.wrapping_add((row / count) as u64))
+    }
+
+    fn task(&self, row: usize, store: &Store) -> Result<Task> {
         let sizes = || self.shapes[..self.settings.transferred()].iter().map(Shape::parameters);
         let whole = |source: &Source| source.layers.iter().map(Vec::len).eq(sizes());
-        let mut source = match self.store.get(&key).filter(whole) {
-            Some(source) => source,
-            None => self.train_alone(&self.domains[domain], seed)?,
+        let source = store.get(&self.source_key(row)?).filter(whole);
+        let is_known = |target: usize| {
+            target == self.domain_and_seed(row).0
+                || source.as_ref().is_some_and(|s| s.targets.contains_key(&self.keys[target]))
         };
-        let missing: Vec<_> = (0..self.domains.len())
-            .filter(|&target| target != domain && !source.targets.contains_key(&self.keys[target]))
-            .collect();
-        self.stage.advance(self.domains.len() - 1 - missing.len());
-        if missing.is_empty() {
-            return Ok(source);
-        }
+        let missing = (0..self.domains.len()).filter(|&target| !is_known(target)).collect();
+        Ok(Task { row, source, missing })
+    }
+
+    pub fn complete(&self, task: Task) -> Result<Task> {
+        let (domain, seed) = self.domain_and_seed(task.row);
+        let mut source =
+            task.source.map_or_else(|| self.train_alone(&self.domains[domain], seed), Ok)?;
         let transfer = |&target: &usize| {
             let data = &self.domains[target];
             let (_, hard) = self.fit(data, [seed, 0], &source.layers, source.layers.len())?;
@@ -117,11 +149,9 @@ impl Study<'_> {
             self.stage.advance(1);
             Ok((self.keys[target].clone(), [hard, soft].map(f64::to_bits)))
         };
-        let found: Vec<_> = missing.par_iter().map(transfer).collect::<Result<_>>()?;
-        self.trained.fetch_add(found.len(), Ordering::Relaxed);
+        let found: Vec<_> = task.missing.par_iter().map(transfer).collect::<Result<_>>()?;
         source.targets.extend(found);
-        self.store.put(&key, &source)?;
-        Ok(source)
+        Ok(Task { source: Some(source), ..task })
     }
 
     /// The first local model is the one that others start from; all of them give the score.
@@ -136,7 +166,8 @@ impl Study<'_> {
         Ok(Source { local: (total / runs as f64).to_bits(), layers, targets: BTreeMap::new() })
     }
 
-    fn source_key(&self, domain: usize, seed: u64) -> Result<String> {
+    fn source_key(&self, row: usize) -> Result<String> {
+        let (domain, seed) = self.domain_and_seed(row);
         // The weights of FTI and the number of seeds change no model.
         let transfer_layers = Some(self.settings.transferred());
         let model =
