@@ -1,15 +1,9 @@
-//! Surnia explains machine learning in the words of an ontology.
-//!
-//! | To | Start from |
-//! |---|---|
-//! | Explain a classifier | [`project::classifier`] |
-//! | Explain transfer, and follow external knowledge | [`project::transfer::Study`] |
-//! | Classify, realize, prove, and follow axioms | [`reason::Reasoner`] |
-//! | Run Datalog, once or live | [`datalog::Plan`], [`datalog::Live`] |
+#![doc = include_str!("../docs/library.md")]
 
 // Each module imports only the modules above it.
 pub mod error;
 
+#[doc(hidden)]
 pub mod files;
 
 pub mod progress;
@@ -36,6 +30,7 @@ pub mod project;
 
 pub mod report;
 
+#[doc(hidden)]
 pub mod cli;
 
 pub use error::{Error, Result};

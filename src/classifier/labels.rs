@@ -203,11 +203,13 @@ impl Reader {
         }
         let templates = templates.iter().map(|text| Template::new(text, &csv, directory));
         let templates: Vec<Template> = templates.collect::<Result<_>>()?;
+        let is_key = |column: &usize| templates.iter().any(|one| one.columns.contains(column));
+        let last = (0..width).rfind(|column| !is_key(column)).unwrap_or(width - 1);
         let columns = csv.columns(&(0..width).collect_vec(), spelling, terms)?;
         for (row, &line) in columns.lines.iter().enumerate() {
             let cell = |column: usize| terms.show(columns.values[column][row]);
             let at_line = |error: Error| error.at(Place::line(path, line as usize));
-            let label = read_label(&cell(width - 1), positive).map_err(at_line)?;
+            let label = read_label(&cell(last), &csv.header()[last], positive).map_err(at_line)?;
             let templated = templates.iter().map(|Template { texts, columns }| {
                 let cells = columns.iter().map(|&column| cell(column));
                 let iri: String = texts.iter().map(Cow::from).interleave(cells).collect();
@@ -215,7 +217,7 @@ impl Reader {
             });
             let plain = (0..width - 1).filter(|_| templates.is_empty());
             let tuple = templated.chain(plain.map(|column| directory.find(&cell(column))));
-            let key = || (0..width - 1).map(cell).join(", ");
+            let key = || (0..width).filter(|&column| column != last).map(cell).join(", ");
             self.add(tuple.collect(), label, key, path, line as usize)?;
         }
         Ok(())
@@ -223,7 +225,6 @@ impl Reader {
 
     fn list(&mut self, path: &Path, label: bool, directory: &Directory) -> Result<()> {
         let text = files::read_text(path)?;
-        let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
         for (line, text) in (1..).zip(text.lines().map(str::trim)) {
             if !text.is_empty() && !text.starts_with('#') {
                 let tuple = text.split_whitespace().map(|key| directory.find(key)).collect();
@@ -266,13 +267,20 @@ impl Reader {
     }
 }
 
-fn read_label(cell: &str, positive: Option<&str>) -> Result<bool> {
+fn read_label(cell: &str, column: &str, positive: Option<&str>) -> Result<bool> {
     let among = |words: [&str; 8]| words.iter().any(|word| word.eq_ignore_ascii_case(cell));
     match positive {
-        _ if cell.is_empty() => Err(Error::input("the label is missing")),
-        Some(positive) => Ok(cell == positive),
+        _ if cell.is_empty() => {
+            Err(Error::input(format!("the label in the column `{column}` is missing")))
+        }
+        Some(positive) => Ok(cell.to_lowercase() == positive.trim().to_lowercase()
+            || positive.parse().is_ok_and(|number: f64| cell.parse() == Ok(number))),
         None if among(YES) || among(NO) => Ok(among(YES)),
-        None => Err(Error::input(format!("the label `{cell}` is neither yes nor no"))
-            .help("write 1 and 0, or name the label that means yes with `--positive-label`")),
+        None => Err(Error::input(format!(
+            "the label `{cell}` is neither yes nor no, in the column `{column}`"
+        ))
+        .help(
+            "end each row with 1 or 0, or name the label that means yes with `--positive-label`",
+        )),
     }
 }

@@ -22,7 +22,10 @@ pub fn read(program: &Program, folder: &Path, terms: &Terms) -> Result<Facts> {
         let text = files::read_text(&path)?;
         let table = facts.table_mut(&declared.name.text, columns.len());
         let mut row = Vec::new();
-        for (number, line) in (1..).zip(files::lines(&text)).filter(|(_, line)| !line.is_empty()) {
+        // In a relation of one column, spaces may be a value.
+        let is_blank =
+            |line: &str| line.trim_matches(|c| c == ' ' && columns.len() != 1).is_empty();
+        for (number, line) in (1..).zip(files::lines(&text)).filter(|(_, line)| !is_blank(line)) {
             let fault = |message: String| Error::input(message).at(Place::line(&path, number));
             let cells =
                 if line == "()" && columns.is_empty() { 0 } else { line.split('\t').count() };

@@ -140,7 +140,8 @@ pub fn apply(terms: &Terms, function: Function, operands: &[Term]) -> Outcome<Te
         Time => {
             terms.integer(seconds(&text()).filter(|_| number(first).is_err()).ok_or_else(|| {
                 format!(
-                    "{} is not an ISO 8601 date or time, such as 2013-10-01T06:00",
+                    "{} is not clearly a date or time; write it as in ISO 8601, 2013-10-01T06:00, or set `dates` \
+                     under [csv] in the project file, such as \"%d/%m/%Y\"",
                     describe(terms, first)
                 )
             })?)
@@ -153,9 +154,27 @@ pub fn apply(terms: &Terms, function: Function, operands: &[Term]) -> Outcome<Te
     })
 }
 
-/// An ISO 8601 date or time, as seconds since 1970. It is UTC unless it has an offset.
+/// An ISO 8601 date or time, or one in another form that can mean only one day, as seconds since
+/// 1970. It is UTC unless it has an offset.
 pub fn seconds(text: &str) -> Option<i64> {
-    let civil = || Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
+    const DAYS: [&str; 9] = [
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%Y.%m.%d",
+        "%d.%m.%Y",
+        "%d %b %Y",
+        "%d %B %Y",
+        "%d-%b-%Y",
+        "%b %d, %Y",
+        "%B %d, %Y",
+    ];
+    const TIMES: [&str; 5] = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"];
+    let spelled = || {
+        let read = |(day, time)| DateTime::strptime([day, time].concat(), text).ok();
+        // `%Y` would take the 24 of 1.2.24 for the year 24.
+        itertools::iproduct!(DAYS, TIMES).filter_map(read).find(|time| time.year() >= 1000)
+    };
+    let civil = || Offset::UTC.to_timestamp(text.parse::<DateTime>().ok().or_else(spelled)?).ok();
     text.parse::<Timestamp>().ok().or_else(civil).map(|time| time.as_second())
 }
 

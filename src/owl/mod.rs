@@ -27,3 +27,4 @@ pub use statement::statement;
 pub use syntax::{Arguments, Axiom, Kind, Sort, class_iri, class_term, expression};
 pub use vocabulary::{Entity, Vocabulary};
 pub use write::Writer;
+pub(crate) use write::quoted;

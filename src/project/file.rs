@@ -11,6 +11,7 @@ use crate::error::{Error, Place, Result};
 use crate::files;
 use crate::rules::Edits;
 use crate::source::{Spelling, is_url};
+use crate::transfer::{import, settings};
 
 /// A project file. Its paths have been made relative to the working folder.
 #[derive(Clone, Debug, Deserialize)]
@@ -60,6 +61,7 @@ impl ProjectFile {
         let file: ProjectFile =
             toml::from_str(&text).map_err(|cause| located(path, &text, &cause))?;
         let mut file = ProjectFile { path: path.to_owned(), text, ..file };
+        file.check_keys()?;
         let folder = file.folder().to_owned();
         let data = file.data.iter_mut().filter(|data| !is_url(data));
         for path in data.chain(&mut file.ontology).chain(&mut file.mapping) {
@@ -68,6 +70,28 @@ impl ProjectFile {
         let place = Some(file.place(&["rules", "without"]));
         file.rules = Edits { place, ..file.rules }.within(&folder);
         Ok(file)
+    }
+
+    /// Refuses a slip in a key, even in a table that the command at hand has no use for.
+    fn check_keys(&self) -> Result<()> {
+        let faults = [
+            self.section::<super::classifier::Settings>("classifier").err(),
+            self.section::<settings::Settings>("transfer").err(),
+            self.section::<BTreeMap<String, import::Settings>>("external").err(),
+        ];
+        faults
+            .into_iter()
+            .flatten()
+            .find(|fault| fault.message().starts_with("unknown field"))
+            .map_or(Ok(()), Err)?;
+        match self.prefixes.iter().find(|(_, namespace)| !namespace.contains(':')) {
+            Some((prefix, _)) => {
+                Err(Error::input(format!("the prefix `{prefix}` stands for no IRI"))
+                    .at(self.place(&["prefixes", prefix]))
+                    .help("if it is no prefix, move it above the first table"))
+            }
+            None => Ok(()),
+        }
     }
 
     pub fn path(&self) -> &Path {

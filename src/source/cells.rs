@@ -4,6 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::datalog::{Term, Terms};
 use crate::error::{Error, Place, Result};
@@ -12,8 +13,13 @@ use crate::error::{Error, Place, Result};
 const MISSING: [&str; 10] = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "\\N"];
 
 /// These, in any letter case, are missing only among numbers. Elsewhere they may be real values.
-const MISSING_NUMBER: [&str; 12] =
-    ["na", "n/a", "n.a.", "nan", "null", "none", "nil", "?", "-", "--", "–", "."];
+const MISSING_NUMBER: [&str; 16] = [
+    "na", "n/a", "n.a.", "nan", "null", "none", "nil", "?", "-", "--", "–", ".", "#DIV/0!",
+    "#VALUE!", "#NUM!", "#REF!",
+];
+
+/// How many of a column's distinct cells are searched for two spellings of one value.
+const MAX_CATEGORIES: usize = 10_000;
 
 /// How a user's files spell their values, where the defaults do not suit.
 #[derive(Clone, Debug, Default, serde::Deserialize, serde::Serialize)]
@@ -23,6 +29,9 @@ pub struct Spelling {
     pub missing: Option<Vec<String>>,
     /// The decimal mark, `.` or `,`.
     pub decimal: Option<char>,
+    /// How dates are written, such as `%d/%m/%Y`. A cell that fits is read as ISO 8601.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dates: Option<String>,
 }
 
 impl Spelling {
@@ -32,6 +41,15 @@ impl Spelling {
             Some(spellings) => cell.is_empty() || spellings.iter().any(|missing| missing == cell),
             None => MISSING.contains(&cell),
         }
+    }
+
+    fn date(&self, cell: &str) -> Option<String> {
+        let written = jiff::fmt::strtime::parse(self.dates.as_ref()?, cell).ok()?;
+        Some(match (written.offset(), written.hour()) {
+            (Some(_), _) => written.to_timestamp().ok()?.to_string(),
+            (None, Some(_)) => written.to_datetime().ok()?.to_string(),
+            (None, None) => written.to_date().ok()?.to_string(),
+        })
     }
 
     fn is_missing_number(&self, cell: &str) -> bool {
@@ -97,6 +115,20 @@ pub fn plain_value(text: &str, terms: &Terms) -> Term {
     Number::canonical(text).map_or_else(|| terms.text(text), |number| number.term(terms))
 }
 
+fn is_formula(text: &str) -> bool {
+    text.trim_start_matches('\'').starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err()
+}
+
+/// `text`, behind an apostrophe if a spreadsheet would run it as a formula.
+pub fn to_cell(text: &str) -> String {
+    format!("{}{text}", if is_formula(text) { "'" } else { "" })
+}
+
+/// The inverse of [`to_cell`].
+pub fn from_cell(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|text| is_formula(text)).unwrap_or(cell)
+}
+
 /// A column being read. Each distinct cell is kept, and later parsed, once.
 pub(super) struct Column<'a> {
     name: &'a str,
@@ -160,10 +192,21 @@ impl<'a> Column<'a> {
         let value = |cell| match mark {
             _ if spelling.is_missing(cell) => Term::MISSING,
             Some(mark) => Number::parse(cell, mark).map_or(Term::MISSING, |n| n.term(terms)),
-            None => plain_value(cell, terms),
+            None => plain_value(spelling.date(cell).as_deref().unwrap_or(cell), terms),
         };
         let by_code = self.cells().map(value).collect_vec();
         self.rows.iter().map(|&code| by_code[code as usize]).collect()
+    }
+
+    /// In a column of categories, the codes of two cells that differ only in letter case, in
+    /// Unicode form, or by a full stop at the end.
+    fn twins(&self) -> Option<[usize; 2]> {
+        let mut seen = FxHashMap::default();
+        self.cells().take(MAX_CATEGORIES).enumerate().find_map(|(code, cell)| {
+            let folded = cell.trim_end_matches('.').nfkc().flat_map(char::to_lowercase);
+            let (first, other) = *seen.entry(String::from_iter(folded)).or_insert((code, cell));
+            (other != cell && !cell.is_empty() && !other.is_empty()).then_some([first, code])
+        })
     }
 
     /// In a text column that looks meant to hold amounts, the code of a cell that is no number.
@@ -204,6 +247,12 @@ pub(super) fn type_columns(
         };
         let mark = match *reading {
             Reading::Text => {
+                if let Some([first, second]) = column.twins() {
+                    let (first, (second, place)) = (&column.distinct[first].0, about(second));
+                    notes.push(format!(
+                        "{place}: {second} looks like `{first}`, but is another value"
+                    ));
+                }
                 if let Some((cell, place)) = column.stray(spelling).map(about) {
                     notes.push(format!("{place}: {cell} is no number, so the column is text"));
                 }

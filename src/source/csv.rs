@@ -239,7 +239,6 @@ struct Records<'a> {
     text: &'a [u8],
     reader: csv::Reader<&'a [u8]>,
     record: csv::StringRecord,
-    newline: u8,
     /// Where the current record starts. The reader's own count includes the blank lines before it.
     start: usize,
     line: usize,
@@ -250,9 +249,8 @@ impl<'a> Records<'a> {
         let text = text.as_bytes();
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(delimiter).has_headers(false).flexible(true).buffer_capacity(1 << 16);
-        let newline = if memchr::memchr(b'\n', text).is_some() { b'\n' } else { b'\r' };
         let record = csv::StringRecord::new();
-        Records { text, reader: builder.from_reader(text), record, newline, start: 0, line: 1 }
+        Records { text, reader: builder.from_reader(text), record, start: 0, line: 1 }
     }
 
     fn advance(&mut self) -> Option<usize> {
@@ -261,7 +259,7 @@ impl<'a> Records<'a> {
             // Valid UTF-8 in memory, of any width, cannot fail to parse.
             self.reader.read_record(&mut self.record).ok().filter(|&more| more)?;
             let start = from + self.text[from..].iter().take_while(|b| b"\r\n".contains(b)).count();
-            self.line += memchr::memchr_iter(self.newline, &self.text[self.start..start]).count();
+            self.line += memchr::memchr_iter(b'\n', &self.text[self.start..start]).count();
             self.start = start;
             if self.record.iter().any(|cell| !cell.trim().is_empty()) {
                 return Some(self.line);
@@ -272,7 +270,7 @@ impl<'a> Records<'a> {
     /// Whether a stray quote has made the current record swallow the lines after it.
     fn has_open_quote(&self) -> bool {
         let raw = &self.text[self.start..self.reader.position().byte() as usize];
-        memchr::memchr(self.newline, self.record.as_slice().as_bytes()).is_some()
+        memchr::memchr(b'\n', self.record.as_slice().as_bytes()).is_some()
             && memchr::memchr_iter(b'"', raw).count() % 2 == 1
     }
 }

@@ -57,7 +57,8 @@ fn csv_files(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
         tables.extend(table_name(&path).map(|name| (name, path)));
     }
     if tables.is_empty() {
-        return Err(Error::io(folder, "the folder has no CSV files"));
+        let help = "a table is a file NAME.csv or NAME.tsv; save each sheet of a workbook as one";
+        return Err(Error::io(folder, "the folder has no CSV files").help(help));
     }
     Ok(tables)
 }

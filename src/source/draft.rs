@@ -46,6 +46,23 @@ fn identifier(name: &str) -> Option<String> {
 }
 
 impl Table {
+    /// What one row is called: `company` for `Companies`.
+    fn noun(&self) -> String {
+        let name = self.name.to_lowercase();
+        let endings = [
+            ("ies", "y"),
+            ("sses", "ss"),
+            ("ches", "ch"),
+            ("ss", "ss"),
+            ("us", "us"),
+            ("is", "is"),
+            ("s", ""),
+        ];
+        let singular =
+            |(plural, ending)| Some(format!("{}{ending}", name.strip_suffix::<&str>(plural)?));
+        endings.into_iter().find_map(singular).filter(|noun| noun.len() > 1).unwrap_or(name)
+    }
+
     fn atom(&self, values: &[(usize, String)]) -> String {
         let name = identifier(&self.name).unwrap_or_default();
         let named = |(column, value): &(usize, String)| {
@@ -195,7 +212,7 @@ struct Writer {
 
 impl Writer {
     /// Declares an entity, under a name that no other has.
-    fn declare(&mut self, kind: &str, words: &str) -> String {
+    fn declare(&mut self, kind: &str, words: &str, label: &str) -> String {
         let mut name = camel(words);
         if kind != "Class" {
             name[..1].make_ascii_lowercase();
@@ -203,7 +220,10 @@ impl Writer {
         while !self.names.insert(name.clone()) {
             name.push('_');
         }
-        self.axioms.push(format!("Declaration({kind}(:{name}))"));
+        self.axioms.push(format!(
+            "Declaration({kind}(:{name}))  AnnotationAssertion(rdfs:label :{name} {})",
+            crate::owl::quoted(&label.replace('_', " "))
+        ));
         name
     }
 
@@ -216,7 +236,7 @@ impl Writer {
         self.rules.push(format!("\n// {:?}", table.name));
         let subject = owner.individual(key);
         if !table.key.is_empty() {
-            let class = self.declare("Class", &table.name);
+            let class = self.declare("Class", &table.name, &table.noun());
             self.rules.push(format!("{class}({subject}) :- {}.", table.reading(&[key])));
         }
         for (columns, target) in &table.references {
@@ -224,13 +244,19 @@ impl Writer {
             let role = role.strip_suffix("_id").unwrap_or(role);
             let object = target.individual(columns);
             if object != subject {
-                let property = self.declare("ObjectProperty", &format!("{} {role}", table.name));
+                let property = self.declare(
+                    "ObjectProperty",
+                    &format!("{} {role}", table.name),
+                    &format!("has {role}"),
+                );
                 self.rules.push(format!(
                     "{property}({subject}, {object}) :- {}.",
                     table.reading(&[key, columns])
                 ));
             }
-            let absent = self.declare("Class", &format!("{} with no {}", target.name, table.name));
+            let label = format!("{} with no {}", target.noun(), table.noun());
+            let absent =
+                self.declare("Class", &format!("{} with no {}", target.name, table.name), &label);
             let referring =
                 columns.iter().copied().zip(target.key.iter().map(variable)).collect_vec();
             let (row, rows) = (target.individual(&target.key), target.reading(&[&target.key]));
@@ -240,8 +266,8 @@ impl Writer {
             key.contains(column) || table.references.iter().any(|r| r.0.contains(column))
         };
         for column in (0..table.header.len()).filter(|column| !is_key(column)) {
-            let property =
-                self.declare("DataProperty", &format!("{} {}", table.name, table.header[column]));
+            let name = &table.header[column];
+            let property = self.declare("DataProperty", &format!("{} {name}", table.name), name);
             self.rules.push(format!(
                 "{property}({subject}, {}) :- {}.",
                 variable(&column),

@@ -23,7 +23,7 @@ use std::path::Path;
 
 pub use self::csv::{Columns, Csv, fold_name};
 pub use alignment::Alignment;
-pub use cells::{Spelling, plain_value};
+pub use cells::{Spelling, from_cell, plain_value, to_cell};
 pub use changes::{Change, ChangeStream, Statement};
 pub use constraints::Constraints;
 pub use database::Database;

@@ -93,7 +93,7 @@ fn one_column_is_not_split_at_its_cells() {
 fn the_spellings_of_missing_values_can_be_set() {
     let text = "country,pet\nNA,none\n-99,cat\n";
     assert_eq!(read(text).columns, ["country: _ -99", r#"pet: "none" "cat""#]);
-    let spelling = Spelling { missing: Some(vec!["-99".into()]), decimal: None };
+    let spelling = Spelling { missing: Some(vec!["-99".into()]), ..Spelling::default() };
     assert_eq!(read_with(text, &spelling).unwrap().columns[0], r#"country: "NA" _"#);
 }
 
@@ -102,7 +102,7 @@ fn an_ambiguous_number_is_not_guessed() {
     let text = "a;b\nx;1.234\ny;12\n";
     assert_says(&fault(text), &[":2:", "`1.234`", "`b`", "decimal"]);
     for (decimal, expected) in [('.', "b: 1.234 12"), (',', "b: 1234 12")] {
-        let spelling = Spelling { missing: None, decimal: Some(decimal) };
+        let spelling = Spelling { decimal: Some(decimal), ..Spelling::default() };
         assert_eq!(read_with(text, &spelling).unwrap().columns[1], expected);
     }
     assert_eq!(read("a;b\n0,5;1.234\n").columns[1], "b: 1234");
@@ -114,6 +114,15 @@ fn a_stray_cell_among_numbers_is_noted() {
     assert_says(&read("a,b\nx,$1.50\ny,$2\n").notes[0], &[":2:", "`$1.50`"]);
     assert_says(&read("a,b\nx,1.5-\ny,2-\n").notes[0], &[":2:", "`1.5-`"]);
     assert!(read(CLEAN).notes.is_empty());
+}
+
+#[test]
+fn two_spellings_of_a_category_are_noted() {
+    for other in ["CAFÉ", "cafe\u{301}", "café.", "ｃａｆé"] {
+        let notes = read(format!("a,b\n1,café\n2, café\n3,{other}\n")).notes;
+        assert_says(&notes[0], &[":4:", other, "`café`", "`b`"]);
+    }
+    assert_eq!(read("a,b\nx,1.5\ny,#DIV/0!\n").columns[1], "b: 1.5 _");
 }
 
 #[test]

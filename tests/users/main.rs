@@ -1,9 +1,14 @@
 //! The product as a new user meets it: pages, examples, the manual, and files of every kind.
 
 mod browser;
+mod fuzz;
+mod layout;
+mod limits;
 mod pages;
 mod process;
 mod reference;
+mod saved;
+mod tutorials;
 
 use std::path::{Path, PathBuf};
 

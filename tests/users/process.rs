@@ -10,7 +10,7 @@ fn a_closed_pipe_ends_quietly() {
     let folder = Folder::with_examples();
     folder
         .write("p.dl", ".decl n(x: number)\n.output n\nn(1).\n")
-        .write("q.rq", "SELECT ?x { ?x a :Student }");
+        .write("q.rq", "SELECT ?x { ?x a :ScientificStudent }");
     for line in [
         "--help",
         "completions bash",

@@ -1,5 +1,6 @@
 //! Reading ontologies. A file's syntax is told from its content, since `.owl` can mean any.
 
+mod entities;
 mod functional;
 mod imports;
 mod obo;
@@ -130,21 +131,17 @@ fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
 /// A file's text. An XML declaration no longer names an encoding once the text is decoded.
 fn read_text(path: &Path) -> Result<String> {
     let bytes = files::read_bytes(path)?;
-    let mut text = match declared_encoding(&bytes) {
-        Some(encoding) => encoding.decode(&bytes).0.into_owned(),
-        None => String::from_utf8(bytes)
-            .or_else(|invalid| files::decode(path, invalid.as_bytes()).map(String::from))?,
-    };
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
+    let mut text = files::into_text(
+        path,
+        match declared_encoding(&bytes) {
+            Some(encoding) => encoding.decode(&bytes).0.into_owned().into_bytes(),
+            None => bytes,
+        },
+    )?;
     if let Some(end) = text.starts_with("<?xml").then(|| text.find("?>")).flatten() {
         text.replace_range(..end, "<?xml version=\"1.0\"");
     }
-    xml::requote_entities(&mut text);
-    if !text.contains('\n') {
-        text = text.replace('\r', "\n");
-    }
+    entities::requote(&mut text);
     Ok(text)
 }
 

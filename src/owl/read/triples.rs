@@ -8,35 +8,47 @@ use oxrdf::Triple;
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
 use regex::bytes::Regex;
 
-use super::Syntax;
+use super::{Syntax, entities};
 use crate::error::{Error, Place, Result};
 use crate::files;
 use crate::owl::Prefixes;
 
 /// Passes each triple of a Turtle, N-Triples or RDF/XML file, gzipped or not, to `each`, without
-/// holding a UTF-8 file in memory. Returns the prefixes that the file declares.
+/// holding a UTF-8 file in memory, unless it declares entities. Returns the prefixes that the file declares.
 pub fn read_triples(path: &Path, each: impl FnMut(Triple) -> Result<()>) -> Result<Prefixes> {
     let mut stream = files::open(path)?;
     let mut head = Vec::new();
     stream.by_ref().take(1 << 16).read_to_end(&mut head).map_err(|cause| Error::io(path, cause))?;
     let (start, encoding, _) = encoding_rs::UTF_8.decode(&head);
     let syntax = Syntax::of(&start).map_err(|cause| Error::io(path, cause))?;
-    let mut requoted = start.to_string();
-    super::xml::requote_entities(&mut requoted);
     if encoding != encoding_rs::UTF_8
         || super::declared_encoding(&head).is_some()
-        || requoted != start
+        || start.contains(entities::DECLARATION)
+        || start.contains('\r') && !start.contains('\n')
     {
-        return parse(path, super::read_text(path)?.as_bytes(), syntax, each);
+        return parse_text(path, &super::read_text(path)?, syntax, each);
     }
     let head = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&head);
-    parse(path, Cursor::new(head).chain(stream), syntax, each)
+    parse(path, Cursor::new(head).chain(stream), syntax, Seen::default(), each)
 }
 
-pub(super) fn parse(
+pub(super) fn parse_text(
+    path: &Path,
+    text: &str,
+    syntax: Syntax,
+    each: impl FnMut(Triple) -> Result<()>,
+) -> Result<Prefixes> {
+    if syntax == Syntax::RdfXml {
+        entities::check(path, text)?;
+    }
+    parse(path, text.as_bytes(), syntax, Seen { entities_checked: true, ..Seen::default() }, each)
+}
+
+fn parse(
     path: &Path,
     bytes: impl Read,
     syntax: Syntax,
+    mut seen: Seen,
     mut each: impl FnMut(Triple) -> Result<()>,
 ) -> Result<Prefixes> {
     let format = match syntax {
@@ -47,7 +59,6 @@ pub(super) fn parse(
     // Relative IRIs get a base that does not depend on where the file lies. Real dumps have IRIs
     // that are not quite valid, which a lenient parser lets pass.
     let parser = RdfParser::from_format(format).lenient().with_base_iri("file:///");
-    let mut seen = Seen::default();
     let watched = (format == RdfFormat::RdfXml).then_some(&mut seen);
     let bytes = Watched { inner: BufReader::new(bytes), seen: watched };
     let mut quads = parser.expect("the base is an IRI").for_reader(bytes);
@@ -80,6 +91,8 @@ pub(super) fn parse(
 struct Seen {
     lines: usize,
     tail: Vec<u8>,
+    /// The parser expands entities without limit, so it may see none that have not been measured.
+    entities_checked: bool,
 }
 
 const TAIL: usize = 1 << 14;
@@ -111,6 +124,13 @@ impl<R: Read> Read for Watched<'_, R> {
             seen.tail.drain(..TAIL);
         }
         seen.tail.extend(&ready[..length]);
+        let new =
+            &seen.tail[seen.tail.len().saturating_sub(length + entities::DECLARATION.len())..];
+        if !seen.entities_checked
+            && memchr::memmem::find(new, entities::DECLARATION.as_bytes()).is_some()
+        {
+            return Err(std::io::Error::other("entities must be declared within the first 64 KiB"));
+        }
         self.inner.consume(length);
         Ok(length)
     }

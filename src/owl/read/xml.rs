@@ -1,14 +1,13 @@
 //! OWL/XML. It is the functional syntax in angle brackets, so it is rewritten as that, line for line.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use oxiri::Iri;
 use quick_xml::escape::{resolve_predefined_entity, unescape_with};
 use quick_xml::events::{BytesStart, Event};
-use regex::Regex;
 use rustc_hash::FxHashMap;
 
+use super::entities;
 use crate::error::{Error, Place, Result};
 use crate::owl::Prefixes;
 use crate::owl::write::quoted;
@@ -37,9 +36,7 @@ pub fn walk(
     text: &str,
     mut each: impl FnMut(Step<'_>, &[Element], usize) -> Result<()>,
 ) -> Result<()> {
-    static ENTITY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"<!ENTITY\s+(\S+)\s+["']([^"']{0,1000})["']"#).expect("the pattern is valid")
-    });
+    entities::check(path, text)?;
     let mut reader = quick_xml::Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
     let mut entities = FxHashMap::<String, String>::default();
@@ -63,11 +60,11 @@ pub fn walk(
                 content += &unescape(&text[from..to].replace("\r\n", "\n"), &entities)?;
             }
             Event::CData(_) => content += &text[from + "<![CDATA[".len()..to - "]]>".len()],
-            Event::DocType(_) => entities.extend(
-                ENTITY
-                    .captures_iter(&text[from..to])
-                    .map(|found| (found[1].into(), found[2].into())),
-            ),
+            Event::DocType(_) => {
+                for (_, name, value) in entities::declarations(&text[from..to]) {
+                    entities.insert(name.into(), unescape(value, &entities)?);
+                }
+            }
             Event::Eof if open.is_empty() => return Ok(false),
             Event::Eof => return Err(Error::input("the text ends within an element")),
             _ => {}
@@ -83,19 +80,6 @@ pub fn walk(
                 return Err(error.at(Place::at(path, text, offset)));
             }
         }
-    }
-}
-
-/// Puts entity values in double quotes, which is all that the RDF/XML parser accepts.
-pub fn requote_entities(text: &mut String) {
-    static SINGLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u)(<!ENTITY\s+[\w.:-]+\s+)'((?u:[^'"])*)'"#).expect("the pattern is valid")
-    });
-    if let Some(end) =
-        ["<?", "<!"].iter().any(|tag| text.starts_with(tag)).then(|| text.find("]>")).flatten()
-    {
-        let prolog = SINGLE.replace_all(&text[..end], r#"$1"$2""#).into_owned();
-        text.replace_range(..end, &prolog);
     }
 }
 

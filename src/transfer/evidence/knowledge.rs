@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::error::{Error, Place, Result};
 use crate::files;
+use crate::source::{from_cell, to_cell};
 
 /// The most domains in one study. Several tables hold a cell for each pair.
 const MAX_DOMAINS: usize = 1_000;
@@ -59,10 +60,18 @@ impl Knowledge {
         let text = files::read_text(path)?;
         let mut holders: BTreeMap<_, Vec<_>> = BTreeMap::new();
         let mut names = BTreeSet::new();
-        for (line, content) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
-            let cells = content.trim_end().split('\t').map(unquote).collect_vec();
+        let cells_of = |line: &str| {
+            let cells = line.trim_end().split('\t').map(unquote);
+            cells.map(|cell| from_cell(&cell).to_owned()).collect_vec()
+        };
+        // Whatever has no tab, above a header, is a title.
+        let first = files::lines(&text).map(cells_of).find_position(|cells| cells.len() > 1);
+        let title =
+            first.filter(|(_, cells)| is_header(&cells[0], &cells[1])).map_or(0, |(at, _)| at);
+        for (line, content) in (1..).zip(files::lines(&text)).skip(title) {
+            let cells = cells_of(content);
             match &cells[..] {
-                [blank] if blank.is_empty() => {}
+                [blank] if blank.is_empty() || blank.starts_with('#') => {}
                 [domain, entailment] if is_header(domain, entailment) => {}
                 [domain, entailment] if !domain.is_empty() && !entailment.is_empty() => {
                     names.insert(domain.clone());
@@ -105,7 +114,7 @@ impl Knowledge {
 
     /// The lines that [`Knowledge::read`] takes. A tab or a line break in a name becomes a space.
     pub fn to_tsv(&self) -> String {
-        let cell = |text: &str| match text.replace(['\t', '\r', '\n'], " ") {
+        let cell = |text: &str| match to_cell(text.replace(['\t', '\r', '\n'], " ").trim()) {
             text if unquote(&text) == text.trim() => text,
             text => format!("\"{}\"", text.replace('"', "\"\"")),
         };

@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+use crate::source::to_cell;
+
 /// A target's test AUC when trained alone, and with hard and soft transfer from a source.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Aucs {
@@ -76,7 +78,9 @@ pub(crate) fn scores_csv<const N: usize>(
         for (source, target) in ordered_pairs(names.len()) {
             if let Some(values) = values(source, target) {
                 let values = values.iter().map(f64::to_string).collect_vec();
-                table.write_record([&names[source], &names[target]].into_iter().chain(&values))?;
+                table.write_record(
+                    [source, target].map(|at| to_cell(&names[at])).iter().chain(&values),
+                )?;
             }
         }
         Ok(String::from_utf8(table.into_inner()?)?)

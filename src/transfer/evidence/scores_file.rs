@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Aucs, Knowledge, Scores};
 use crate::datalog::{Term, Terms};
 use crate::error::{Error, Place, Result};
-use crate::source::{Csv, Spelling};
+use crate::source::{Csv, Spelling, from_cell};
 
 /// Larger scores would overflow the sums of squares.
 const MAX_SCORE: f64 = 1e100;
@@ -37,7 +37,7 @@ impl Scores {
         let (mut found, mut row) = (HashMap::new(), 0);
         csv.for_each_row(|line, cells| {
             let here = |error: Error| error.at(Place::line(path, line));
-            let (source, target) = (cells[ends[0]], cells[ends[1]]);
+            let (source, target) = (from_cell(cells[ends[0]]), from_cell(cells[ends[1]]));
             let locate =
                 |name| positions.get(name).map_or_else(|| knowledge.position(name), |&p| Ok(p));
             let pair = (locate(source).map_err(here)?, locate(target).map_err(here)?);

@@ -36,7 +36,7 @@ impl Graph {
             Node::Blank.of(terms, Term::index(*numbers.entry(node).or_insert(next)), scope)
         };
         let mut triples = Vec::new();
-        let prefixes = triples::parse(&document.path, text.as_bytes(), syntax, |triple| {
+        let prefixes = triples::parse_text(&document.path, text, syntax, |triple| {
             let subject = match triple.subject {
                 NamedOrBlankNode::NamedNode(name) => terms.iri(name.as_str()),
                 NamedOrBlankNode::BlankNode(node) => blank(node),
