@@ -1,6 +1,6 @@
 """Times every command on a usual input, and on one ten times as large.
 
-    python benches/commands.py [SURNIA] [--only WORD]
+    python benches/commands.py [SURNIA] [--only PATTERN]
 
 The inputs are made up here, from a seed. The table has each run's CPU time and peak memory, and how
 many times they grow. The commands only call the library, so this times that too.
@@ -9,6 +9,7 @@ many times they grow. The commands only call the library, so this times that too
 import argparse
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -119,8 +120,8 @@ def measure(surnia: Path, command: str, folder: Path) -> tuple[float, float]:
 
 def make(surnia: Path, folder: Path, scale: int) -> None:
     subprocess.run([surnia, "init", folder], check=True, stdout=subprocess.DEVNULL)
-    cafes = [REPOSITORY / "datasets/cafes/make_up.py", folder / "cafes", str(240 * scale)]
-    subprocess.run([sys.executable, *cafes], check=True)
+    script = REPOSITORY / "datasets/cafes/make_up.py"
+    subprocess.run([sys.executable, script, folder / "cafes", str(240 * scale)], check=True)
     # In a process of its own, since a child's peak memory starts at its parent's.
     if os.fork() == 0:
         for part in (ontology, shop, scores, rules):
@@ -132,7 +133,7 @@ def make(surnia: Path, folder: Path, scale: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("surnia", nargs="?", type=Path, default=REPOSITORY / "target/release/surnia")
-    parser.add_argument("--only", default="", help="time only the commands that have this word")
+    parser.add_argument("--only", default="", help="time only the commands that match this pattern")
     options = parser.parse_args()
     surnia = options.surnia.resolve()
     with tempfile.TemporaryDirectory() as scratch:
@@ -141,7 +142,7 @@ def main() -> None:
             make(surnia, folder, scale)
         print("| Command | Usual | Ten times | Time grows | Memory grows |\n|---|---|---|---|---|")
         for command in COMMANDS:
-            if options.only in command or command.startswith("init"):
+            if re.search(options.only, command) or command.startswith("init"):
                 (time, memory), (time10, memory10) = (measure(surnia, command, f) for f in folders)
                 runs = f"{time:.2f} s, {memory:.0f} MB | {time10:.2f} s, {memory10:.0f} MB"
                 shown = command.expandtabs(1)
