@@ -124,6 +124,12 @@ impl Error {
         self
     }
 
+    /// Puts `context` before the message.
+    pub fn within(mut self, context: impl fmt::Display) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+
     /// Says what the user can do.
     pub fn help(mut self, help: impl fmt::Display) -> Self {
         self.0.help = Some(help.to_string());

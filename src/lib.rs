@@ -28,6 +28,8 @@ pub mod worker;
 
 pub mod project;
 
+pub mod lab;
+
 pub mod report;
 
 #[doc(hidden)]

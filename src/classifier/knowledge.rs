@@ -99,6 +99,11 @@ impl Knowledge {
         Ok(Knowledge { ontology, vocabulary, theory, rows, assertions })
     }
 
+    /// The rule files that give the model, and their input.
+    pub fn rules_and_facts(&self) -> (&[&'static str], Facts) {
+        (&self.theory.files, self.theory.with_axioms(&self.assertions))
+    }
+
     /// What the rules for certain answers could not use.
     pub fn left_out(&self) -> &LeftOut {
         &self.theory.left_out

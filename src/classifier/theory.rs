@@ -43,7 +43,7 @@ pub struct Theory {
     pub rules: Rules,
     pub engine: Engine,
     pub memory: Memory,
-    files: Vec<&'static str>,
+    pub files: Vec<&'static str>,
     /// The files, with the relations of `rules/canonical.dl` as outputs.
     program: OnceLock<Result<Program>>,
     /// The normal form, without the assertions.
@@ -200,7 +200,7 @@ impl Theory {
         self.run(Step::Reach, &self.program_with(&["reach.dl"], &outputs)?, measured)
     }
 
-    fn with_axioms(&self, assertions: &Facts) -> Facts {
+    pub fn with_axioms(&self, assertions: &Facts) -> Facts {
         let mut facts = self.axioms.clone();
         facts.merge(assertions);
         facts

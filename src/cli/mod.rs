@@ -1,5 +1,6 @@
 //! The commands. They read options, call the library and print; they hold no logic.
 
+mod bench;
 mod classifier;
 mod help;
 mod init;
@@ -48,9 +49,11 @@ enum Command {
     Map(map::Arguments),
     #[command(flatten)]
     Reason(reason::Command),
-    /// Run, check and export Datalog rules
+    /// Run, check, profile and compare Datalog rules
     #[command(subcommand)]
     Rules(rules::Command),
+    /// Measure loading, reasoning, updates and memory, by executor and thread count
+    Bench(bench::Arguments),
     /// Print the script that makes a shell complete these commands
     Completions { shell: clap_complete::Shell },
     /// Lend this machine to commands that name it with --workers
@@ -105,6 +108,10 @@ fn run(Cli { command, mut options }: Cli) -> Result<Verdict> {
         Command::Map(arguments) => map::run(arguments, &options),
         Command::Query(arguments) => query::run(arguments, &options),
         Command::Worker(arguments) => worker::run(arguments, &options),
+        Command::Bench(arguments) => bench::run(arguments, &options),
+        Command::Reason(reason::Command::Why { files, fact: Some(fact), facts, .. }) => {
+            rules::why_fact(&files.files, facts.as_deref(), &fact, &options)
+        }
         Command::Rules(command) => rules::run(command, &options),
         Command::Reason(reason::Command::Check(reason::Files { ref files }))
             if let Some(project) = project_among(files) =>

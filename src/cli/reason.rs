@@ -40,6 +40,12 @@ pub enum Command {
         /// In functional syntax [default: explain an inconsistency, or the unsatisfiable classes]
         #[arg(long)]
         axiom: Option<String>,
+        /// Prove a fact of the rules, as `rules why` does; FILE may then be a program or a project
+        #[arg(long, conflicts_with = "axiom")]
+        fact: Option<String>,
+        /// The folder of a program's input facts [default: .]
+        #[arg(short = 'F', long, value_name = "DIR", requires = "fact")]
+        facts: Option<PathBuf>,
     },
 }
 

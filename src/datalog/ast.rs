@@ -22,6 +22,28 @@ pub struct Program {
     pub rules: Vec<Rule>,
     /// From `.prefix p: <iri>`. The default prefix has the empty name.
     pub prefixes: BTreeMap<String, String>,
+    /// Each relation of an `.input`, `.output` or `.printsize` line, with that line's parameters.
+    pub forms: Vec<(String, FileForm)>,
+}
+
+/// How a relation is read or written. What is not set is as in Soufflé.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FileForm {
+    pub direction: Direction,
+    pub file: Option<String>,
+    pub delimiter: Option<String>,
+    pub has_header: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Direction {
+    #[default]
+    Read,
+    Write,
+    /// To standard output.
+    Print,
+    /// Only its number of rows, to standard output.
+    Count,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -226,13 +248,34 @@ pub struct WrittenRule<'a> {
     pub span: Span,
 }
 
+/// A rule as reports show it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct NamedRule {
+    pub rule: String,
+    pub place: String,
+    /// On one line.
+    pub text: String,
+}
+
 impl Span {
+    /// The rule that this place is in. One that a mapping or a query made may have no name.
+    pub fn named_rule(&self) -> NamedRule {
+        self.rule().map_or_else(NamedRule::default, |WrittenRule { name, text, span, .. }| {
+            let text = text.lines().map(str::trim).join(" ");
+            NamedRule { rule: name.to_owned(), place: format!("{span:?}"), text }
+        })
+    }
+
     pub fn new(file: &Arc<SourceFile>, offset: usize) -> Self {
         Span(Some((file.clone(), offset)))
     }
 
     pub fn place(&self) -> Option<Place> {
         self.0.as_ref().map(|(file, offset)| Place::at(&file.name, &file.text, *offset))
+    }
+
+    fn identity(&self) -> Option<(&str, usize)> {
+        self.0.as_ref().map(|(file, offset)| (file.name.as_str(), *offset))
     }
 
     /// The rule that this place is in.
@@ -258,8 +301,15 @@ impl Span {
 /// By the file's name, so that two readings of a file give equal programs.
 impl PartialEq for Span {
     fn eq(&self, other: &Self) -> bool {
-        let [a, b] = [self, other].map(|span| span.0.as_ref().map(|(file, at)| (&file.name, at)));
-        a == b
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Span {}
+
+impl std::hash::Hash for Span {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
     }
 }
 
@@ -328,6 +378,7 @@ impl Program {
         self.outputs.extend(other.outputs);
         self.rules.extend(other.rules);
         self.prefixes.extend(other.prefixes);
+        self.forms.extend(other.forms);
     }
 
     /// Each rule and fact once, however many bodies its disjunctions stand for.
@@ -335,7 +386,15 @@ impl Program {
         self.rules.iter().map(|rule| &rule.span).dedup().filter_map(Span::rule)
     }
 
-    /// Drops the rules that have these names.
+    pub fn declaration(&self, relation: &str) -> Result<&Declaration, Error> {
+        let names = self.declarations.iter().map(|declared| &declared.name.text);
+        self.declarations.iter().find(|declared| declared.name.text == relation).ok_or_else(|| {
+            Error::input(format!("the rules have no relation `{relation}`"))
+                .suggest(relation, names)
+        })
+    }
+
+    /// Drops the rules that have these names, each of which some rule must have.
     pub fn switch_off(&mut self, names: &[String]) -> Result<(), Error> {
         if let Some(name) = names.iter().find(|name| self.written().all(|r| r.name != *name)) {
             return Err(Program::unknown_rule(name, self.written().map(|rule| rule.name)));

@@ -3,52 +3,68 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-use super::ast::{Name, Type};
-use super::{Facts, Program, Term, Terms, Value};
+use super::ast::{Declaration, Direction, FileForm, Type};
+use super::store::runs;
+use super::{Facts, Program, Table, Term, Terms, Value};
 use crate::error::{Error, Place, Result};
 use crate::files;
 
-/// Reads `NAME.facts` from `folder` for each input relation of `program`.
+/// Reads each input relation of `program` from its file in `folder`: `NAME.facts` by default.
 pub fn read(program: &Program, folder: &Path, terms: &Terms) -> Result<Facts> {
     let mut facts = Facts::default();
-    let is_input = |name: &Name| program.inputs.iter().any(|input| input.text == name.text);
-    for declared in
-        program.declarations.iter().filter(|d| is_input(&d.name)).unique_by(|d| &d.name.text)
-    {
-        let (path, columns) =
-            (folder.join(format!("{}.facts", declared.name.text)), &declared.columns);
-        let text = files::read_text(&path)?;
-        let table = facts.table_mut(&declared.name.text, columns.len());
-        let mut row = Vec::new();
-        // In a relation of one column, spaces may be a value.
-        let is_blank =
-            |line: &str| line.trim_matches(|c| c == ' ' && columns.len() != 1).is_empty();
-        for (number, line) in (1..).zip(files::lines(&text)).filter(|(_, line)| !is_blank(line)) {
-            let fault = |message: String| Error::input(message).at(Place::line(&path, number));
-            let cells =
-                if line == "()" && columns.is_empty() { 0 } else { line.split('\t').count() };
-            if cells != columns.len() {
-                let message = format!(
-                    "`{}` has {} columns, but this line has {cells}",
-                    declared.name.text,
-                    columns.len()
-                );
-                return Err(fault(message).help("columns are separated by tabs"));
-            }
-            row.clear();
-            for (cell, (name, kind)) in line.split('\t').zip(columns) {
-                let wanted = if *kind == Type::Number { "a whole number" } else { "a number" };
-                row.push(
-                    parse(cell, *kind, terms)
-                        .ok_or_else(|| fault(format!("`{name}` must be {wanted}, not {cell:?}")))?,
-                );
-            }
-            table.push(&row);
+    for (name, form) in forms(program, Direction::Read) {
+        let declared = program.declaration(name)?;
+        let path = folder.join(form.file.clone().unwrap_or_else(|| format!("{name}.facts")));
+        if !path.exists() {
+            return Err(Error::io(path, format!("there is no such file for the input `{name}`"))
+                .help("name the folder of the facts with `-F`"));
         }
+        read_into(facts.table_mut(name, declared.columns.len()), &path, declared, form, terms)?;
     }
     Ok(facts)
+}
+
+fn forms(program: &Program, direction: Direction) -> impl Iterator<Item = &(String, FileForm)> {
+    program.forms.iter().filter(move |(_, form)| form.direction == direction).unique()
+}
+
+fn read_into(
+    table: &mut Table,
+    path: &Path,
+    Declaration { name, columns }: &Declaration,
+    form: &FileForm,
+    terms: &Terms,
+) -> Result<()> {
+    let text = files::read_text(path)?;
+    // In a relation of one column, spaces may be a value.
+    let is_blank = |line: &str| line.trim_matches(|c| c == ' ' && columns.len() != 1).is_empty();
+    let lines = (1..).zip(files::lines(&text)).filter(|(_, line)| !is_blank(line));
+    let (mut cells, mut row) = (Vec::new(), Vec::new());
+    for (number, line) in lines.skip(form.has_header.into()) {
+        let fault = |message: String| Error::input(message).at(Place::line(path, number));
+        cells.clear();
+        match &form.delimiter {
+            _ if line == "()" && columns.is_empty() => {}
+            None => cells.extend(line.split('\t')),
+            Some(delimiter) => cells.extend(line.split(delimiter)),
+        }
+        if cells.len() != columns.len() {
+            let (name, wanted, found) = (&name.text, columns.len(), cells.len());
+            let delimiter = form.delimiter.as_ref().map_or("tabs".into(), |d| format!("{d:?}"));
+            return Err(fault(format!("`{name}` has {wanted} columns, but this line has {found}"))
+                .help(format!("columns are separated by {delimiter}, and nothing is quoted")));
+        }
+        row.clear();
+        for (cell, (name, kind)) in cells.iter().zip(columns) {
+            let wanted = if *kind == Type::Number { "a whole number" } else { "a number" };
+            let refuse = || fault(format!("`{name}` must be {wanted}, not {cell:?}"));
+            row.push(parse(cell, *kind, terms).ok_or_else(refuse)?);
+        }
+        table.push(&row);
+    }
+    Ok(())
 }
 
 fn parse(cell: &str, kind: Type, terms: &Terms) -> Option<Term> {
@@ -69,48 +85,102 @@ fn parse(cell: &str, kind: Type, terms: &Terms) -> Option<Term> {
     }
 }
 
-/// Each output relation's rows, in the order of their values.
-fn outputs<'a>(
-    program: &'a Program,
-    facts: &'a Facts,
-    terms: &Terms,
-) -> impl Iterator<Item = (&'a str, Vec<&'a [Term]>)> {
-    program.outputs.iter().map(|name| name.text.as_str()).unique().map(|name| {
-        let mut rows = facts.rows(name).collect_vec();
-        rows.par_sort_by(|a, b| terms.compare_rows(a, b));
-        (name, rows)
-    })
+/// A relation in the order of its values. Each value is compared and shown once, not once a row.
+struct Ordered {
+    values: Vec<Term>,
+    /// The rows, as positions in `values`.
+    ranks: Vec<Term>,
+    arity: usize,
+    rows: usize,
 }
 
-/// Each output relation, with the text of its file.
+impl Ordered {
+    fn new(facts: &Facts, relation: &str, terms: &Terms) -> Self {
+        let (rows, arity) = facts.table(relation).map_or((0, 0), |t| (t.len(), t.arity()));
+        let cells = facts.table(relation).map_or(&[][..], |t| &t.sorted().rows[..rows * arity]);
+        let (mut numbers, mut values) = (FxHashMap::default(), Vec::new());
+        let number = |&term: &Term| {
+            *numbers.entry(term).or_insert_with(|| {
+                values.push((term, values.len()));
+                Term::index(values.len() - 1)
+            })
+        };
+        let mut ranks: Vec<Term> = cells.iter().map(number).collect();
+        values.sort_unstable_by(|a, b| terms.compare(a.0, b.0));
+        let mut rank_of = vec![Term::ZERO; values.len()];
+        values.iter().enumerate().for_each(|(rank, &(_, at))| rank_of[at] = Term::index(rank));
+        ranks.iter_mut().for_each(|cell| *cell = rank_of[cell.bits() as usize]);
+        let values = values.into_iter().map(|(term, _)| term).collect();
+        Ordered { values, ranks: runs::sort(ranks, arity.max(1)), arity, rows }
+    }
+
+    /// Each row, as the entries of `shown` for its values.
+    fn rows<'a, T>(&'a self, shown: &'a [T]) -> impl Iterator<Item = impl Iterator<Item = &'a T>> {
+        let row = |row: usize| self.ranks[row * self.arity..][..self.arity].iter();
+        (0..self.rows).map(move |at| row(at).map(|rank| &shown[rank.bits() as usize]))
+    }
+}
+
+/// One output of a program, as text.
+pub struct Listing<'a> {
+    pub relation: &'a str,
+    pub direction: Direction,
+    pub file: String,
+    pub text: String,
+}
+
+/// What each `.output` and `.printsize` line of `program` asks for.
 pub fn listings<'a>(
     program: &'a Program,
-    facts: &'a Facts,
+    facts: &Facts,
     terms: &Terms,
-) -> Result<Vec<(&'a str, String)>> {
-    let listing = |(name, rows): (&'a str, Vec<&[Term]>)| {
-        if !name.chars().all(|c| c.is_alphanumeric() || c == '_') {
+) -> Result<Vec<Listing<'a>>> {
+    let directions = [Direction::Write, Direction::Print, Direction::Count];
+    let listing = |(relation, form): &'a (String, FileForm)| {
+        if !relation.chars().all(|c| c.is_alphanumeric() || c == '_') {
             return Err(Error::input(format!(
-                "the output relation `{name}` needs a plain name, since it names a file"
+                "the output relation `{relation}` needs a plain name, since it names a file"
             )));
         }
-        let mut text = String::new();
-        for row in rows {
-            for (column, cell) in row.iter().map(|term| terms.show(*term)).enumerate() {
-                if cell.contains(['\t', '\n', '\r']) {
-                    return Err(Error::input(format!(
-                        "`{name}` holds {cell:?}, which a tab-separated file cannot"
-                    ))
-                    .help("use `--json`"));
-                }
-                text.push_str(if column == 0 { "" } else { "\t" });
-                text.push_str(&cell);
-            }
-            text.push_str(if row.is_empty() { "()\n" } else { "\n" });
-        }
-        Ok((name, text))
+        let text = match form.direction {
+            Direction::Count => format!("{relation}\t{}\n", facts.len(relation)),
+            _ => lines(program.declaration(relation)?, form, facts, terms)?,
+        };
+        let file = form.file.clone().unwrap_or_else(|| format!("{relation}.csv"));
+        Ok(Listing { relation, direction: form.direction, file, text })
     };
-    outputs(program, facts, terms).map(listing).collect()
+    let all: Vec<_> =
+        directions.into_iter().flat_map(|to| forms(program, to)).map(listing).try_collect()?;
+    let written = all.iter().filter(|listing| listing.direction == Direction::Write);
+    match written.map(|listing| &listing.file).duplicates().next() {
+        Some(file) => Err(Error::input(format!("two outputs would be written to {file}"))),
+        None => Ok(all),
+    }
+}
+
+fn lines(declared: &Declaration, form: &FileForm, facts: &Facts, terms: &Terms) -> Result<String> {
+    let (name, delimiter) = (&declared.name.text, form.delimiter.as_deref().unwrap_or("\t"));
+    let ordered = Ordered::new(facts, name, terms);
+    let shown = ordered.values.iter().map(|term| terms.show(*term)).collect_vec();
+    if let Some(cell) = shown.iter().find(|c| c.contains(['\n', '\r']) || c.contains(delimiter)) {
+        let message =
+            format!("`{name}` holds {cell:?}, which its file could not tell from two cells");
+        return Err(Error::input(message).help("use `--json`"));
+    }
+    let shown = shown.into_iter().map(|cell| cell.into_owned() + delimiter).collect_vec();
+    let mut text = String::new();
+    if form.has_header {
+        text = declared.columns.iter().map(|(column, _)| column).join(delimiter) + "\n";
+    }
+    for row in ordered.rows(&shown) {
+        row.for_each(|cell| text.push_str(cell));
+        match ordered.arity {
+            0 => text.push_str("()"),
+            _ => text.truncate(text.len() - delimiter.len()),
+        }
+        text.push('\n');
+    }
+    Ok(text)
 }
 
 /// The output relations as an object of arrays of rows.
@@ -120,10 +190,12 @@ pub fn json(program: &Program, facts: &Facts, terms: &Terms) -> serde_json::Valu
         Value::Float(x) => x.into(),
         _ => terms.show(*term).into(),
     };
-    let rows = |rows: Vec<&[Term]>| {
-        rows.into_iter()
-            .map(|row| row.iter().map(cell).collect_vec())
-            .collect::<serde_json::Value>()
+    let rows = |name| {
+        let ordered = Ordered::new(facts, name, terms);
+        let shown = ordered.values.iter().map(cell).collect_vec();
+        let rows: serde_json::Value =
+            ordered.rows(&shown).map(|row| row.cloned().collect_vec()).collect();
+        (name, rows)
     };
-    outputs(program, facts, terms).map(|(name, all)| (name, rows(all))).collect()
+    program.outputs.iter().map(|name| name.text.as_str()).unique().map(rows).collect()
 }

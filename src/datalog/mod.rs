@@ -11,15 +11,17 @@ pub mod lineage;
 mod live;
 mod lower;
 mod maintained;
+pub mod outline;
 mod parse;
 mod plan;
+pub mod profile;
 mod proof;
 mod store;
 mod term;
 mod worlds;
 
 pub use ast::Program;
-pub use functions::{push_iri_safe, seconds};
+pub use functions::{describe, push_iri_safe, seconds};
 pub use limits::{Limits, memory_in_use};
 pub use live::Live;
 pub(crate) use live::take_part;

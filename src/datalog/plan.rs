@@ -136,7 +136,7 @@ impl Strata {
 
 /// The clauses of `program`, which must be stratified.
 pub(super) fn checked(program: &Program, terms: &Terms) -> Result<Clauses> {
-    let clauses = lower::lower(program, terms)?;
+    let clauses = lower::lower(program, terms, None)?;
     let (component, _) = components(&clauses);
     let cycle = clauses
         .non_monotone_reads()

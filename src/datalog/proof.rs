@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::ast::{Atom, Expr, ExprKind, Literal, Name, Rule, Span};
+use super::ast::{Atom, Declaration, Expr, ExprKind, Literal, Name, Rule, Span, Type};
 use super::{Engine, Facts, Plan, Program, Term, Terms};
 use crate::error::Result;
 
@@ -139,29 +139,34 @@ impl<'a> Record<'a> {
         heads: impl Iterator<Item = &'a Atom>,
         program: &mut Program,
     ) -> Self {
-        let mut columns: Vec<&Expr> = Vec::new();
+        // A column keeps its type, since that decides what `/` and `to_number` mean.
+        let mut columns: Vec<(&Expr, Type)> = Vec::new();
         let mut shape = |atom: &'a Atom| -> Shape<'a> {
-            let mut column = |value: &'a Expr| {
-                let known = columns.iter().position(|other| match (&other.kind, &value.kind) {
-                    (ExprKind::Variable(a), ExprKind::Variable(b)) => a == b,
-                    _ => false,
-                });
+            let declared = program.declaration(&atom.relation.text).ok();
+            let mut column = |at: usize, value: &'a Expr| {
+                let kind = declared.and_then(|d| d.columns.get(at)).map_or(Type::Any, |c| c.1);
+                let known =
+                    columns.iter().position(|(other, _)| match (&other.kind, &value.kind) {
+                        (ExprKind::Variable(a), ExprKind::Variable(b)) => a == b,
+                        _ => false,
+                    });
                 known.unwrap_or_else(|| {
-                    columns.push(value);
+                    columns.push((value, kind));
                     columns.len() - 1
                 })
             };
-            let values = atom
-                .values()
-                .map(|value| (!matches!(value.kind, ExprKind::Wildcard)).then(|| column(value)));
+            let values = atom.values().enumerate().map(|(at, value)| {
+                (!matches!(value.kind, ExprKind::Wildcard)).then(|| column(at, value))
+            });
             (&atom.relation.text, values.collect())
         };
         let premises = positive(rule).map(&mut shape).collect();
         let heads = heads.map(&mut shape).collect();
         let fired = Name::new(format!("fired#{position}"), &rule.span);
         let width = columns.len();
-        program.declare(fired.clone(), width);
-        let head = Atom::new(fired.clone(), columns.into_iter().cloned());
+        let head = Atom::new(fired.clone(), columns.iter().map(|(value, _)| (*value).clone()));
+        let columns = columns.into_iter().map(|(_, kind)| (String::new(), kind)).collect();
+        program.declarations.push(Declaration { name: fired.clone(), columns });
         program.rules.push(Rule { heads: vec![head], ..rule.clone() });
         let record = Record { rule: position, name: format!("kept#{position}"), heads, premises };
         record.keep_useful(fired, width, program);

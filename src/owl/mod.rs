@@ -23,7 +23,7 @@ pub use normal::facts_of;
 pub use ontology::{Ontology, Stated};
 pub use question::Question;
 pub use read::read_triples;
-pub use statement::statement;
+pub use statement::{show_derived, statement};
 pub use syntax::{Arguments, Axiom, Kind, Sort, class_iri, class_term, expression};
 pub use vocabulary::{Entity, Vocabulary};
 pub use write::Writer;

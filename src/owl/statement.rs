@@ -1,8 +1,9 @@
 //! The way back from the facts of `rules/el.dl` to OWL.
 
-use super::iri;
 use super::syntax::{Axiom, Kind, Node, Sort, class_term, expression};
-use crate::datalog::{PAIR, Term, Terms, Value};
+use super::write::Writer;
+use super::{Vocabulary, iri};
+use crate::datalog::{PAIR, Term, Terms, Value, describe};
 
 pub(super) fn is_individual(terms: &Terms, context: Term) -> bool {
     matches!(terms.value(context), Value::Iri(_)) || Node::Blank.parts(terms, context).is_some()
@@ -31,6 +32,20 @@ pub(super) fn as_class(terms: &Terms, context: Term) -> Term {
         }
         None if is_individual(terms, context) => ObjectOneOf.of(terms, &[context]),
         None => context,
+    }
+}
+
+/// Any term of a derived fact, with short names.
+pub fn show_derived(terms: &Terms, vocabulary: &Vocabulary, term: Term) -> String {
+    let show = |term| show_derived(terms, vocabulary, term);
+    match terms.value(term) {
+        Value::Compound(kind, a, b) if kind == PAIR => format!("pair({}, {})", show(a), show(b)),
+        Value::Compound(..) => {
+            let term = if is_individual(terms, term) { term } else { as_class(terms, term) };
+            Writer { terms, name: &|name| vocabulary.short_name(name) }.term(term)
+        }
+        Value::Iri(_) => vocabulary.short_name(term),
+        _ => describe(terms, term),
     }
 }
 

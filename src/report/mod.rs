@@ -3,6 +3,7 @@
 pub mod classifier;
 pub mod commit;
 pub mod html;
+pub mod lab;
 pub mod qualified;
 pub mod query;
 pub mod reason;

@@ -39,6 +39,29 @@ impl Edits {
         }
         self
     }
+
+    /// Adds to a user's own program and switches off its rules, as for the built-in ones.
+    pub fn apply_to(&self, program: &mut Program) -> Result<()> {
+        if self.folder.is_some() {
+            return Err(Error::input(
+                "`--rules` replaces built-in files, which a program of your own does not use",
+            ));
+        }
+        for path in &self.add {
+            let added = Program::parse(path, &files::read_text(Path::new(path))?)?;
+            let replaced = labels(&added);
+            program
+                .rules
+                .retain(|rule| rule.span.rule().is_none_or(|r| !replaced.contains(&r.name)));
+            program.extend(added);
+        }
+        program.switch_off(&self.without)
+    }
+}
+
+/// The names that are given with `@`.
+fn labels(program: &Program) -> Vec<&str> {
+    program.written().filter(|rule| rule.is_labelled).map(|rule| rule.name).collect()
 }
 
 fn target_and_path(added: &str) -> (&str, &Path) {
@@ -108,8 +131,7 @@ impl Rules {
     /// An added rule with `@name` takes the place of the rules that had that name.
     fn add(&mut self, file: RuleFile) -> Result<()> {
         let program = file.parse()?;
-        let labelled = program.written().filter(|rule| rule.is_labelled);
-        let names = labelled.map(|rule| rule.name).collect_vec();
+        let names = labels(&program);
         self.blank(file.name, |rule| names.contains(&rule.name))?;
         self.files.push(file);
         Ok(())

@@ -20,6 +20,7 @@ pub struct Rules {
     edits: Vec<Edits>,
     /// A name to switch off that no rule has. It waits, since a project may yet bring that rule.
     unknown: Option<Error>,
+    ignores_projects: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -38,7 +39,12 @@ impl Default for Rules {
             path: format!("rules/{name}"),
             text: text.to_owned(),
         };
-        Rules { files: BUILT_IN.iter().map(file).collect(), edits: Vec::new(), unknown: None }
+        Rules {
+            files: BUILT_IN.iter().map(file).collect(),
+            edits: Vec::new(),
+            unknown: None,
+            ignores_projects: false,
+        }
     }
 }
 
@@ -56,7 +62,20 @@ impl Rules {
 
     /// These rules for a project with `edits` of its own. Where they differ, these rules' edits win.
     pub fn over(&self, edits: &Edits) -> Result<Self> {
+        if self.ignores_projects {
+            return Ok(self.clone());
+        }
         Rules::new([edits].into_iter().chain(&self.edits).cloned())
+    }
+
+    /// These rules, whatever a project says: the baseline to compare its edits with.
+    pub fn ignoring_projects(self) -> Self {
+        Rules { ignores_projects: true, ..self }
+    }
+
+    /// Every file as one program, to read and not to run.
+    pub fn all(&self) -> Result<Program> {
+        self.program(&BUILT_IN.iter().map(|(name, _)| *name).collect::<Vec<_>>())
     }
 
     /// The named files, with what was added to them, parsed as one program.

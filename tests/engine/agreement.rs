@@ -10,7 +10,7 @@ use crate::random::{Model, Random};
 use crate::{naive, plan};
 
 /// The facts of `model`, each after the columns `worlds`.
-fn facts(model: &Model, worlds: &[usize]) -> Facts {
+pub fn facts(model: &Model, worlds: &[usize]) -> Facts {
     let mut facts = Facts::default();
     for (relation, row) in model {
         let row = worlds.iter().copied().chain(row.iter().map(|x| *x as usize));
@@ -137,6 +137,32 @@ fn a_large_closure_equals_graph_search() {
         assert!(found.eq(expected.iter().copied()), "{step}");
     }
     assert!(expected.len() > 30_000);
+}
+
+/// Runs long enough to be merged in place, with dense and sparse groups, and with repeats.
+#[test]
+fn large_unions_and_differences_equal_those_of_sets() {
+    let plan = plan(
+        ".decl a, b, either, only(x: number, y: number) .input a, b .output either, only
+         either(x, y) :- a(x, y) ; b(x, y) ; either(y, x). only(x, y) :- a(x, y), !b(x, y).",
+    )
+    .unwrap();
+    let mut rng = ChaCha8Rng::seed_from_u64(3);
+    for (xs, ys, counts) in [(300, 300, [40_000, 30_000]), (50, 90_000, [30_000, 40])] {
+        let mut input = Facts::default();
+        let [a, b] = [("a", counts[0]), ("b", counts[1])].map(|(name, count)| {
+            let row = |_| [xs, ys].map(|end| plan.terms().integer(rng.random_range(-9..end)));
+            let rows = Vec::from_iter((0..count).map(row));
+            rows.iter().for_each(|row| input.insert(name, row));
+            BTreeSet::from_iter(rows)
+        });
+        let output = plan.run(&input, Engine::Batch).unwrap();
+        let either = BTreeSet::from_iter(a.union(&b).flat_map(|&[x, y]| [[x, y], [y, x]]));
+        assert!(output.rows("either").eq(either.iter().map(|row| &row[..])));
+        assert!(output.rows("only").eq(a.difference(&b).map(|row| &row[..])));
+        let without = input.table("a").unwrap().without(input.table("b").unwrap());
+        assert!(without.rows().eq(output.rows("only")));
+    }
 }
 
 #[test]

@@ -96,6 +96,30 @@ fn disjunctions_heads_and_nullary_relations() {
 }
 
 #[test]
+fn programs_as_they_are_written_for_souffle() {
+    assert_derives(
+        r#".decl age(?who:Person, ?years:Years) btree
+           .decl oldest(?who:Person) inline .output oldest()
+           .decl size, mask(n:Count) .output size,mask
+           .type Person = Child | Adult .type Child .type Adult <: symbol
+           .number_type Years .type Count = Years
+           age("Ann",46).age("Bo",10).
+           oldest(?p):-?m=max ?y:{age(_,?y)},age(?p,?m),true.
+           oldest("nobody") :- false.
+           size(count : age(_, _)). size(2 * sum y:age(_,y) + 1).
+           mask(0xff - 0b101)."#,
+        "mask(250) oldest(Ann) size(113) size(2)",
+    );
+}
+
+#[test]
+fn a_label_names_only_the_rule_right_after_it() {
+    let text = "@one a(1).\n@two\na(2) :- a(1) ; a(3).\n@gone\n// a(3).\na(4).\n@x @y a(5). @z .output a @end";
+    let program = surnia::datalog::Program::parse("test.dl", text).unwrap();
+    assert_eq!(program.written().map(|rule| rule.name).collect_vec(), ["one", "two", "a", "y"]);
+}
+
+#[test]
 fn texts_iris_and_times() {
     assert_derives(
         r#".prefix : <https://example.org/> .decl r(x: any) .output r

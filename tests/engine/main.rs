@@ -4,6 +4,7 @@ mod agreement;
 mod errors;
 mod language;
 mod naive;
+mod proofs;
 mod random;
 
 use std::collections::BTreeSet;

@@ -33,6 +33,32 @@ fn exported_files_give_the_same_evidence() {
 }
 
 #[test]
+fn a_project_s_own_rules_are_used_compared_proved_and_timed() {
+    let shops = Shops::new();
+    let run = |line: &str| surnia(shops.folder(), line, "");
+    assert!(
+        run("why shops.toml --fact subsumer(_,Coastal)").success().contains("existential_left")
+    );
+    let bench = run("bench shops.toml --threads 1 --updates 2 --json").json();
+    assert!(bench["runs"][0]["facts"].as_u64() > Some(1_000));
+    assert_eq!(
+        [&bench["runs"][1]["facts"], &bench["runs"][1]["updates"]],
+        [&bench["runs"][0]["facts"], &2.into()]
+    );
+
+    edit(
+        shops.file("shops.toml"),
+        "[prefixes]",
+        "[rules]\nwithout = ['existential_left']\n[prefixes]",
+    );
+    assert!(!run(EXPLAIN).success().contains("FromCoast(order)"));
+    let diff = run("rules diff shops.toml --top 0 --json").json();
+    for removed in [&diff["relations"][0]["removed"], &diff["evidence"]["removed"]] {
+        assert!(removed.to_string().contains("FromCoast(order)"), "{diff}");
+    }
+}
+
+#[test]
 fn editing_a_copy_of_the_rules_changes_the_explanation() {
     let shops = Shops::new();
     surnia(shops.folder(), "rules export mine", "").success();

@@ -7,6 +7,7 @@ mod flights;
 mod idle_memory;
 mod rule_commands;
 mod rule_edits;
+mod rule_lab;
 mod rule_limits;
 mod shops;
 mod watch;

@@ -23,6 +23,14 @@ fn facts_files_in_and_csv_files_out() {
     }
     assert_eq!(surnia(folder, "rules run p.dl --json", "").json()["total"].to_string(), "[[7]]");
 
+    let csv = PROGRAM
+        .replace(".input edge", r#".input edge(filename="e.csv", delimiter=",", headers=true)"#);
+    let more = r#".printsize path .output total(IO=stdout) .output path(filename="p.txt", delimiter=" > ")"#;
+    fs::write(file("q.dl"), csv + more).unwrap();
+    fs::write(file("e.csv"), "from,to,cost\nb,a,4\n").unwrap();
+    assert_eq!(surnia(folder, "rules run q.dl -D forms", "").success(), "# total\n4\npath\t1\n");
+    assert_eq!(fs::read_to_string(file("forms/p.txt")).unwrap(), "b > a\n");
+
     fs::write(file("edge.facts"), "a\tb\t1\nb\tc\tten\n").unwrap();
     surnia(folder, "rules run p.dl -D out", "")
         .refused(&["edge.facts:2", "`cost` must be a whole number"]);

@@ -62,6 +62,19 @@ impl Growing {
         self.shards[0].iter().any(|shard| !shard.stable.is_empty())
     }
 
+    /// How many rows of `runs` are neither known nor among those `found` before, shard by shard.
+    pub fn count_new(&self, runs: &[Vec<Vec<Term>>], found: &[Vec<Vec<Term>>]) -> usize {
+        let shards = itertools::izip!(&self.shards[0], runs, found);
+        let new = shards.map(|(shard, runs, found)| {
+            let mut run = runs::merge_all(runs.clone(), self.width, false);
+            for known in shard.stable.iter().chain([&shard.recent]).chain(found) {
+                runs::subtract(&mut run, known, self.width);
+            }
+            run.len() / self.width
+        });
+        new.sum()
+    }
+
     /// Ends a round. `found` holds, for each shard, the runs that the clauses produced.
     pub fn advance(&mut self, found: Vec<Vec<Vec<Term>>>, parallel: bool) {
         let (width, trusts_rounds) = (self.width, self.trusts_rounds);

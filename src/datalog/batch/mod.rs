@@ -9,6 +9,8 @@ mod pipeline;
 mod stratum;
 mod task;
 
+pub use stratum::passes;
+
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -17,7 +19,7 @@ use itertools::Itertools;
 use super::clause::{Reduction, RelationId, Step};
 use super::evaluate::Evaluator;
 use super::plan::Strata;
-use super::{Facts, Table};
+use super::{Facts, Table, profile};
 use crate::error::Result;
 
 pub fn run(plan: &Strata, inputs: Vec<(RelationId, Arc<Table>)>) -> Result<Facts> {
@@ -45,7 +47,8 @@ pub fn run(plan: &Strata, inputs: Vec<(RelationId, Arc<Table>)>) -> Result<Facts
     for (position, stratum) in plan.strata.iter().enumerate() {
         match &stratum.reduction {
             Some(reduction) => {
-                tables[reduction.output] = reduce(plan, reduction, &tables[reduction.input])?.into()
+                let work = || reduce(plan, reduction, &tables[reduction.input]);
+                tables[reduction.output] = profile::timed(&reduction.span, work)?.into();
             }
             None => {
                 let is_needed =

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::growing::Growing;
+use crate::datalog::ast::{Span, Test};
 use crate::datalog::clause::{
-    Clause, Condition, Latest, Pattern, RelationId, Slot, Step, Variable,
+    Clause, Condition, Formula, Latest, Pattern, RelationId, Slot, Step, Variable,
 };
 use crate::datalog::limits::Allowance;
 use crate::datalog::store::{Index, Ranks};
@@ -22,6 +23,7 @@ pub struct Pipeline<'a> {
     /// The registers before the first row.
     pub registers: Vec<Term>,
     pub allowance: Allowance,
+    pub span: &'a Span,
 }
 
 pub enum Operation<'a> {
@@ -64,6 +66,8 @@ pub struct Relations<'a, 'b> {
 struct Compiler<'a, 'b> {
     relations: Relations<'a, 'b>,
     bound: BTreeSet<Variable>,
+    /// Each finished index that is read, with the variables that it binds.
+    read: Vec<(Arc<Index>, Vec<Variable>)>,
     registers: Vec<Term>,
 }
 
@@ -72,7 +76,8 @@ impl<'a> Pipeline<'a> {
     /// clause driven from its other side pairs those already.
     pub fn new(clause: &'a Clause, skip_recent: bool, relations: Relations<'a, '_>) -> Self {
         let registers = vec![Term::MISSING; clause.variable_count()];
-        let mut compiler = Compiler { relations, bound: BTreeSet::new(), registers };
+        let mut compiler =
+            Compiler { relations, bound: BTreeSet::new(), read: Vec::new(), registers };
         let scan = compiler.scan(clause);
         let mut operations = Vec::new();
         for (position, step) in clause.steps.iter().enumerate().skip(1) {
@@ -92,6 +97,7 @@ impl<'a> Pipeline<'a> {
                     operations
                         .push(Operation::Exists(compiler.lookup(pattern, &needed, true), false));
                 }
+                Step::Condition(condition) if compiler.always_holds(condition) => {}
                 Step::Condition(condition) => operations.push(Operation::Condition(condition)),
                 Step::Latest(latest) => {
                     operations.push(Operation::Latest(
@@ -113,6 +119,7 @@ impl<'a> Pipeline<'a> {
             head,
             registers: compiler.registers,
             allowance: Allowance::default(),
+            span: &clause.span,
         }
     }
 
@@ -131,6 +138,15 @@ impl<'a> Pipeline<'a> {
 }
 
 impl Compiler<'_, '_> {
+    /// A test for a missing value is idle if the value comes from rows that have none.
+    fn always_holds(&self, condition: &Condition) -> bool {
+        let Condition::Test { test: Test::Present, arguments, holds: true } = condition else {
+            return false;
+        };
+        let Formula::Variable(variable) = &arguments[0] else { return false };
+        self.read.iter().any(|(index, bound)| bound.contains(variable) && index.is_complete())
+    }
+
     fn register(&mut self, slot: Slot) -> Register {
         self.registers.push(match slot {
             Slot::Variable(variable) => return variable,
@@ -179,6 +195,8 @@ impl Compiler<'_, '_> {
                 if !key.is_empty() {
                     index.ranks();
                 }
+                let new = pattern.variables().filter(|variable| !self.bound.contains(variable));
+                self.read.push((index.clone(), new.collect()));
                 self.read(Source::Finished(index.clone()), pattern, &index.order, key.len(), needed)
             }
         }

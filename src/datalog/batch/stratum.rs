@@ -9,9 +9,11 @@ use rayon::prelude::*;
 use super::growing::{Growing, shard_of};
 use super::pipeline::{Pipeline, Relations, Source};
 use super::task;
+use crate::datalog::ast::Span;
 use crate::datalog::clause::{Clause, Pattern, RelationId, Step};
 use crate::datalog::limits::Allowance;
 use crate::datalog::plan::{Strata, Stratum};
+use crate::datalog::profile::{self, Cost};
 use crate::datalog::store::Seeker;
 use crate::datalog::{Table, Term};
 use crate::error::Result;
@@ -55,7 +57,7 @@ pub fn run(
 ) -> Result<()> {
     let threads = crate::datalog::threads();
     let shards = if stratum.is_recursive { threads.min(MAX_SHARDS) } else { 1 };
-    let driven = drive(stratum, tables);
+    let driven = drive(stratum, |relation| tables[relation].is_empty());
     let own = &stratum.relations;
     let mut keys = vec![Vec::new(); own.len()];
     for Driven { clause, second, .. } in &driven {
@@ -84,7 +86,9 @@ pub fn run(
         let due =
             driven.iter().zip(&pipelines).filter(|(driven, _)| driven.is_due(number, &growing));
         let round = Round { plan, relations, threads, shards, number, allowance };
-        let parallel = round.run(due.collect(), &mut found)?;
+        let mut shares = Vec::new();
+        let parallel = round.run(due.collect(), &mut found, &mut shares)?;
+        let merging = profile::is_on().then(Instant::now);
         let changed = growing.iter_mut().zip(&mut found);
         let changed = changed.filter(|(growing, found)| {
             growing.recent_rows() > 0 || found.iter().any(|f| !f.is_empty())
@@ -92,6 +96,13 @@ pub fn run(
         each(changed.collect(), parallel, |(growing, found)| {
             growing.advance(std::mem::replace(found, vec![Vec::new(); shards]), parallel);
         });
+        if let Some(merging) = merging {
+            let all: usize = shares.iter().map(|(_, terms)| terms).sum();
+            let time = merging.elapsed() * if parallel { threads as u32 } else { 1 };
+            for (span, terms) in shares {
+                profile::add(span, Cost::of_time(time.mul_f64(terms as f64 / all.max(1) as f64)));
+            }
+        }
         if !stratum.is_recursive || growing.iter().all(|growing| growing.recent_rows() == 0) {
             break;
         }
@@ -112,10 +123,16 @@ fn joined(clause: &Clause, step: usize) -> Option<&Pattern> {
     }
 }
 
+/// The clauses as they are run: each with the relation that drives it first.
+pub fn passes(stratum: &Stratum) -> Vec<Cow<'_, Clause>> {
+    drive(stratum, |_| false).into_iter().map(|driven| driven.clause).collect()
+}
+
 /// Each clause that can fire, once for each recursive relation that it reads.
-fn drive<'a>(stratum: &'a Stratum, tables: &[Arc<Table>]) -> Vec<Driven<'a>> {
+fn drive(stratum: &Stratum, is_empty: impl Fn(RelationId) -> bool) -> Vec<Driven<'_>> {
     let own = |pattern: &Pattern| stratum.relations.binary_search(&pattern.relation).ok();
-    let is_empty = |step: &Step| matches!(step, Step::Join(p) if own(p).is_none() && tables[p.relation].is_empty());
+    let is_empty =
+        |step: &Step| matches!(step, Step::Join(p) if own(p).is_none() && is_empty(p.relation));
     let mut driven = Vec::new();
     for clause in stratum.clauses.iter().filter(|clause| !clause.steps.iter().any(is_empty)) {
         let head = own(&clause.head).expect("a clause is in its head's stratum");
@@ -181,17 +198,21 @@ struct Round<'a, 'b> {
 }
 
 impl<'a> Round<'a, '_> {
-    /// Runs the clauses that are `due`, and says whether there was work for several threads.
+    /// Runs the clauses that are `due`, and says whether there was work for several threads. For
+    /// a profile, `shares` gets each rule with the number of terms that it leaves to be merged.
     fn run(
         &self,
         due: Vec<(&'a Driven, &OnceLock<Pipeline<'a>>)>,
         found: &mut Found,
+        shares: &mut Vec<(&'a Span, usize)>,
     ) -> Result<bool> {
         // Compiling builds indexes, so it waits until a clause first has rows to work on.
         let compile = |(driven, cell): &(&'a Driven, &OnceLock<Pipeline<'a>>)| {
             cell.get_or_init(|| Pipeline {
                 allowance: self.allowance,
-                ..Pipeline::new(&driven.clause, driven.skip_recent, self.relations)
+                ..profile::timed(&driven.clause.span, || {
+                    Pipeline::new(&driven.clause, driven.skip_recent, self.relations)
+                })
             });
         };
         each(
@@ -230,7 +251,9 @@ impl<'a> Round<'a, '_> {
         let outputs = each(pieces.collect(), parallel, |(driven, pipeline, rows)| {
             (
                 driven,
-                task::run(pipeline, rows, self.relations.growing, self.shards, &self.plan.terms),
+                profile::timed(pipeline.span, || {
+                    task::run(pipeline, rows, self.relations.growing, self.shards, &self.plan.terms)
+                }),
             )
         });
         for (driven, output) in outputs {
@@ -240,8 +263,21 @@ impl<'a> Round<'a, '_> {
             if output.iter().any(|runs| !runs.is_empty()) && driven.clause.computes_values() {
                 self.allowance.check_round(self.number).map_err(fault)?;
             }
+            if profile::is_on() {
+                shares.push((&driven.clause.span, output.iter().flatten().map(Vec::len).sum()));
+                self.count(driven, &output, &found[driven.head]);
+            }
             found[driven.head].iter_mut().zip(output).for_each(|(found, runs)| found.extend(runs));
         }
         Ok(parallel)
+    }
+
+    fn count(&self, driven: &Driven, output: &[Vec<Vec<Term>>], found: &[Vec<Vec<Term>>]) {
+        let head = &self.relations.growing[driven.head];
+        let new = head.count_new(output, found);
+        let is_part = self.plan.relations[driven.clause.head.relation].is_intermediate;
+        let bytes = new * head.width * head.orders.len() * size_of::<Term>();
+        let cost = Cost { facts: if is_part { 0 } else { new }, bytes, ..Cost::default() };
+        profile::add(&driven.clause.span, cost);
     }
 }

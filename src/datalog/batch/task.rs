@@ -1,14 +1,18 @@
 //! Runs a pipeline on one piece of its driving rows.
 
+use std::array::from_fn;
+
 use smallvec::SmallVec;
 
 use super::growing::{Growing, shard_of};
-use super::pipeline::{Lookup, Operation, Pipeline, Source};
-use crate::datalog::clause::Latest;
+use super::pipeline::{Lookup, Operation, Pipeline, Register, Source};
+use crate::datalog::ast::Comparison;
+use crate::datalog::clause::{Condition, Formula, Latest};
 use crate::datalog::evaluate::Evaluator;
 use crate::datalog::functions::Outcome;
 use crate::datalog::limits::spend;
-use crate::datalog::store::{Seeker, runs};
+use crate::datalog::profile::{self, Cost};
+use crate::datalog::store::{Ranks, Seeker, runs};
 use crate::datalog::{Table, Term, Terms};
 
 /// Output is sorted in pieces of this many terms: they fit the cache, and repeats go early.
@@ -25,6 +29,12 @@ struct Task<'a> {
     places: Vec<SmallVec<[Vec<Place<'a>>; 2]>>,
     /// For each shard of the head: the rows not yet sorted, and the runs.
     output: Vec<(Vec<Term>, Vec<Vec<Term>>)>,
+    /// For each operation that looks one column up in a finished relation, the quick way to do so.
+    ranked: Vec<Option<(Register, &'a Ranks, &'a [Term])>>,
+    /// If the last step only adds columns to the head: for each of those, its position in a row.
+    last_join: Option<SmallVec<[Option<usize>; 8]>>,
+    /// The terms that have been sorted so far.
+    flushed: usize,
 }
 
 type Place<'a> = (&'a [Term], Seeker);
@@ -45,6 +55,9 @@ pub fn run(
         registers: pipeline.registers.clone(),
         places: pipeline.operations.iter().map(|operation| places(operation, growing)).collect(),
         output: vec![Default::default(); shards],
+        ranked: pipeline.operations.iter().map(ranked).collect(),
+        last_join: last_join(pipeline),
+        flushed: 0,
     };
     match pipeline.sieve() {
         // Most rows fail the first lookup of most clauses, so that test gets a loop of its own.
@@ -59,12 +72,39 @@ pub fn run(
         None => task.each_row(&pipeline.scan, rows, 0)?,
     }
     let width = pipeline.head.len();
-    spend(task.output.iter().map(|(rows, _)| size_of_val(&rows[..])).sum())?;
+    let unsorted: usize = task.output.iter().map(|(rows, _)| rows.len()).sum();
+    spend(unsorted * size_of::<Term>())?;
+    if profile::is_on() {
+        profile::add(
+            pipeline.span,
+            Cost { rows: (task.flushed + unsorted) / width, ..Cost::default() },
+        );
+    }
     let finish = |(rows, mut sorted): (Vec<Term>, Vec<Vec<Term>>)| {
         sorted.extend((!rows.is_empty()).then(|| runs::sort(rows, width)));
         sorted
     };
     Ok(task.output.into_iter().map(finish).collect())
+}
+
+fn ranked<'a>(operation: &'a Operation) -> Option<(Register, &'a Ranks, &'a [Term])> {
+    let (Operation::Join(lookup) | Operation::Exists(lookup, _)) = operation else { return None };
+    let (Source::Finished(index), &[register]) = (&lookup.source, &lookup.key[..]) else {
+        return None;
+    };
+    Some((register, index.ranks()?, &index.rows))
+}
+
+fn last_join(pipeline: &Pipeline) -> Option<SmallVec<[Option<usize>; 8]>> {
+    let lookup = match pipeline.operations.last() {
+        None => &pipeline.scan,
+        Some(Operation::Join(lookup)) => lookup,
+        Some(_) => return None,
+    };
+    let position = |register: &Register| {
+        lookup.binds.iter().find(|(_, bound)| bound == register).map(|(position, _)| *position)
+    };
+    lookup.checks.is_empty().then(|| pipeline.head.iter().map(position).collect())
 }
 
 fn places<'a>(operation: &Operation, growing: &'a [Growing]) -> SmallVec<[Vec<Place<'a>>; 2]> {
@@ -113,6 +153,16 @@ impl<'a> Task<'a> {
                         return Ok(());
                     }
                 }
+                Operation::Condition(Condition::Compare(
+                    Comparison::NotEqual,
+                    Formula::Variable(left),
+                    Formula::Variable(right),
+                )) => {
+                    let (left, right) = (self.registers[*left], self.registers[*right]);
+                    if left == right || left == Term::MISSING || right == Term::MISSING {
+                        return Ok(());
+                    }
+                }
                 Operation::Condition(condition) => {
                     if !self.evaluator.holds(condition, &mut self.registers)? {
                         return Ok(());
@@ -132,6 +182,10 @@ impl<'a> Task<'a> {
         lookup: &'a Lookup,
         mut visit: impl FnMut(&mut Self, &'a [Term]) -> Outcome<bool>,
     ) -> Outcome<bool> {
+        if let Some((register, ranks, run)) = self.ranked[at] {
+            let rows = ranks.find(run, self.registers[register]);
+            return Ok(!rows.is_empty() && visit(self, rows)?);
+        }
         let (mut short, long): ([Term; 8], Key);
         let key: &[Term] = if lookup.key.len() <= 8 {
             short = [Term::MISSING; 8];
@@ -165,6 +219,15 @@ impl<'a> Task<'a> {
         if rows.len() >= LONG_SCAN {
             self.pipeline.allowance.check_time()?;
         }
+        if next == self.pipeline.operations.len() && self.last_join.is_some() {
+            match self.pipeline.head.len() {
+                1 => return self.emit_all::<1>(rows, lookup.width),
+                2 => return self.emit_all::<2>(rows, lookup.width),
+                3 => return self.emit_all::<3>(rows, lookup.width),
+                4 => return self.emit_all::<4>(rows, lookup.width),
+                _ => {}
+            }
+        }
         while let Some((row, rest)) = rows.split_at_checked(lookup.width) {
             rows = rest;
             if self.load(lookup, row) {
@@ -186,15 +249,39 @@ impl<'a> Task<'a> {
     fn emit(&mut self) -> Outcome<()> {
         let head = &self.pipeline.head;
         let shard = shard_of(self.registers[head[0]], self.output.len());
-        let (rows, sorted) = &mut self.output[shard];
+        let rows = &mut self.output[shard].0;
         rows.extend(head.iter().map(|&register| self.registers[register]));
-        if rows.len() >= PIECE {
-            let piece = std::mem::replace(rows, Vec::with_capacity(rows.len()));
-            runs::stack(sorted, runs::sort(piece, head.len()), head.len());
-            spend(PIECE * size_of::<Term>())?;
-            self.pipeline.allowance.check_time()?;
+        if rows.len() >= PIECE { self.flush(shard) } else { Ok(()) }
+    }
+
+    /// Adds the head for each of the last step's `rows`. Most rows of most programs are made here.
+    #[inline(always)]
+    fn emit_all<const N: usize>(&mut self, mut rows: &[Term], width: usize) -> Outcome<()> {
+        let (registers, positions) = (&self.pipeline.head[..N], self.last_join.as_deref());
+        let positions = &positions.unwrap_or_default()[..N];
+        let positions: [Option<usize>; N] = from_fn(|column| positions[column]);
+        let known: [Term; N] = from_fn(|column| self.registers[registers[column]]);
+        while let Some((row, rest)) = rows.split_at_checked(width) {
+            rows = rest;
+            let head: [Term; N] = from_fn(|at| positions[at].map_or(known[at], |from| row[from]));
+            let shard = shard_of(head[0], self.output.len());
+            let unsorted = &mut self.output[shard].0;
+            unsorted.extend_from_slice(&head);
+            if unsorted.len() >= PIECE {
+                self.flush(shard)?;
+            }
         }
         Ok(())
+    }
+
+    #[cold]
+    fn flush(&mut self, shard: usize) -> Outcome<()> {
+        let ((rows, sorted), width) = (&mut self.output[shard], self.pipeline.head.len());
+        self.flushed += rows.len();
+        let piece = std::mem::replace(rows, Vec::with_capacity(rows.len()));
+        runs::stack(sorted, runs::sort(piece, width), width);
+        spend(PIECE * size_of::<Term>())?;
+        self.pipeline.allowance.check_time()
     }
 
     #[inline(never)]

@@ -82,7 +82,19 @@ impl Body {
         // A variable made by the parser or the planner is never the cause.
         let cause =
             unmet.find(|name| !self.bound.contains_key(&name.text) && !name.text.starts_with('#'));
+        let is_witness = |name: &str| {
+            self.waiting.iter().any(|literal| {
+                matches!(literal, Literal::Aggregate { body, .. } if variables::self_bound(body).contains(name))
+            })
+        };
         match cause {
+            Some(name) if is_witness(&name.text) => Err(name
+                .span
+                .error(format!(
+                    "`{}` is bound only within an aggregate, and witnesses are not supported",
+                    name.text
+                ))
+                .help("look it up afterwards, as in `n = min x : age(_, x), age(p, n)`")),
             Some(name) => {
                 Err(unbound(&name.text, &name.span).suggest(&name.text, self.near(&name.text)))
             }
@@ -246,7 +258,11 @@ impl Body {
     }
 
     pub fn bind(&mut self, lowering: &mut Lowering, name: &str) -> Variable {
-        *self.bound.entry(name.to_owned()).or_insert_with(|| lowering.fresh())
+        let variable = *self.bound.entry(name.to_owned()).or_insert_with(|| lowering.fresh());
+        if let Some(names) = lowering.names.as_mut().filter(|_| !name.starts_with('#')) {
+            names.insert(variable, name.to_owned());
+        }
+        variable
     }
 
     /// Adds a step that needs a row to work on.

@@ -48,7 +48,9 @@ impl Kind {
             _ => "a number",
         };
         let message = || format!("this is {}, where {} is needed", name(self), name(expected));
-        if holds { Ok(()) } else { Err(value.span.error(message())) }
+        let convert = if expected == Kind::Symbol { "to_string" } else { "to_number" };
+        let help = || format!("check the order and the types of the columns, or use `{convert}`");
+        if holds { Ok(()) } else { Err(value.span.error(message()).help(help())) }
     }
 }
 

@@ -24,15 +24,22 @@ struct Lowering<'a> {
     clauses: Clauses,
     /// The variables of the rule at hand so far.
     variables: usize,
+    /// The name of each variable that has one. If they are kept, no two rules share a number.
+    names: Option<&'a mut BTreeMap<Variable, String>>,
 }
 
-pub fn lower(program: &Program, terms: &Terms) -> Result<Clauses> {
+/// With `names`, each variable's name is put there.
+pub fn lower(
+    program: &Program,
+    terms: &Terms,
+    names: Option<&mut BTreeMap<Variable, String>>,
+) -> Result<Clauses> {
     let mut clauses = Clauses::default();
     let unit = clauses.intermediate([]);
     clauses.facts.push((unit.relation, Vec::new()));
     let prefixes = &program.prefixes;
     let mut lowering =
-        Lowering { terms, prefixes, declared: HashMap::new(), unit, clauses, variables: 0 };
+        Lowering { terms, prefixes, declared: HashMap::new(), unit, clauses, variables: 0, names };
     for declaration in &program.declarations {
         lowering.declare(declaration)?;
     }
@@ -85,7 +92,11 @@ impl<'a> Lowering<'a> {
         }
         if declared != given {
             let message = format!("`{}` has {declared} columns, not {given}", atom.relation.text);
-            return Err(atom.relation.span.error(message));
+            return Err(atom
+                .relation
+                .span
+                .error(message)
+                .help(format!("it is declared as `{declaration}`")));
         }
         Ok((id, declaration))
     }
@@ -96,7 +107,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn rule(&mut self, rule: &Rule) -> Result<()> {
-        self.variables = 0;
+        if self.names.is_none() {
+            self.variables = 0;
+        }
         let mut body = Body::new(&rule.span);
         body.prepare(self, &rule.heads, &rule.body)?;
         body.schedule(self, &rule.body)?;

@@ -32,6 +32,14 @@ const TESTS: [(&str, Test, usize); 7] = [
     ("match", Test::Match, 2),
 ];
 
+pub fn sign(comparison: Comparison) -> &'static str {
+    COMPARISONS.iter().find(|(_, known)| *known == comparison).map_or("", |(sign, _)| sign)
+}
+
+pub fn test_name(test: Test) -> &'static str {
+    TESTS.iter().find(|(_, known, _)| *known == test).map_or("", |(name, ..)| name)
+}
+
 /// Any one of these conjunctions.
 type Alternatives = Vec<Vec<Literal>>;
 
@@ -89,13 +97,25 @@ impl Parser<'_> {
 
     fn literal(&mut self) -> Result<Literal> {
         if self.cursor.eat("!") {
+            if self.cursor.at("(") {
+                let error = self.cursor.unsupported("`!` before a bracket");
+                return Err(error.help("negate each atom, or define a relation and negate that"));
+            }
             return literal_of(self.atom()?, false);
         }
-        let start = self.cursor.offset;
-        let is_atom = self.relation().is_ok() && self.cursor.at("(");
-        self.cursor.offset = start;
-        if is_atom {
+        let (start, span) = (self.cursor.offset, self.cursor.span());
+        for (word, comparison) in [("true", Comparison::Equal), ("false", Comparison::NotEqual)] {
+            if self.cursor.eat_word(word)
+                && self.cursor.rest().starts_with([',', ';', '.', ')', '}'])
+            {
+                let zero = Expr::new(ExprKind::Integer(0), &span);
+                return Ok(Literal::Compare(comparison, zero.clone(), zero));
+            }
+            self.cursor.offset = start;
+        }
+        if self.is_at_head() {
             let atom = self.atom()?;
+            self.refuse_word_operator()?;
             // `abs(x) < 3` starts as an atom does.
             if !self.cursor.rest().starts_with(['=', '!', '<', '>', '+', '-', '*', '/', '%', '^']) {
                 return literal_of(atom, true);

@@ -47,6 +47,10 @@ impl<'a> Cursor<'a> {
         self.offset = self.file.text.len() - rest.len();
     }
 
+    pub fn lines_since(&self, offset: usize) -> usize {
+        self.file.text[offset..self.offset].matches('\n').count()
+    }
+
     pub fn at(&self, symbol: &str) -> bool {
         self.rest().starts_with(symbol)
     }
@@ -73,10 +77,16 @@ impl<'a> Cursor<'a> {
         self.span().error(format!("expected {wanted}, found {found}"))
     }
 
+    pub fn unsupported(&self, construct: &str) -> Error {
+        self.span().error(format!("{construct} is not supported"))
+    }
+
+    /// A word may start with `?`, as variables do in many of Soufflé's programs.
     pub fn peek_word(&self) -> Option<&'a str> {
         let rest = self.rest();
-        let word = &rest[..rest.find(|c| !is_word(c)).unwrap_or(rest.len())];
-        word.starts_with(|c: char| !c.is_ascii_digit()).then_some(word)
+        let after = rest.strip_prefix('?').unwrap_or(rest).trim_start_matches(is_word);
+        let word = &rest[..rest.len() - after.len()];
+        (word != "?" && word.starts_with(|c: char| !c.is_ascii_digit())).then_some(word)
     }
 
     pub fn eat_word(&mut self, word: &str) -> bool {
@@ -111,13 +121,16 @@ impl<'a> Cursor<'a> {
         rest[end..].starts_with('>').then(|| &rest[..=end])
     }
 
-    /// Digits, with a fraction or an exponent if there is one.
+    /// Digits, with a fraction or an exponent if there is one, or after `0x` or `0b`.
     pub fn peek_number(&self) -> Option<&'a str> {
         let rest = self.rest();
         let digits = |from: usize| rest[from..].bytes().take_while(u8::is_ascii_digit).count();
         let mut end = digits(0);
         if end == 0 {
             return None;
+        }
+        if rest.starts_with("0x") || rest.starts_with("0b") {
+            return Some(&rest[..2 + rest[2..].bytes().take_while(u8::is_ascii_hexdigit).count()]);
         }
         for markers in [&["."][..], &["e", "E", "e-", "E-", "e+", "E+"]] {
             let continues = |m: &&&str| rest[end..].starts_with(**m) && digits(end + m.len()) > 0;

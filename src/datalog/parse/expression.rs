@@ -34,7 +34,40 @@ const OPERATORS: [&[(&str, Function)]; 2] = [
     &[("*", Function::Multiply), ("/", Function::Divide), ("%", Function::Remainder)],
 ];
 
+/// Its name, or an operator's sign.
+pub fn function_name(function: Function) -> &'static str {
+    let named = FUNCTIONS.map(|(name, function, ..)| (name, function));
+    let others = [("^", Function::Power), ("-", Function::Negate)];
+    let mut all = OPERATORS.into_iter().flatten().chain(&others).chain(&named);
+    all.find(|(_, known)| *known == function).map_or("", |(name, _)| name)
+}
+
+/// Soufflé's operators that are words.
+const WORD_OPERATORS: [&str; 11] =
+    ["band", "bor", "bxor", "bnot", "bshl", "bshr", "bshru", "land", "lor", "lxor", "lnot"];
+
 impl Parser<'_> {
+    /// Whether a name and a bracket come next, as at the start of a rule.
+    pub(super) fn is_at_head(&mut self) -> bool {
+        let start = self.cursor.offset;
+        let found = self.relation().is_ok() && self.cursor.at("(");
+        self.cursor.offset = start;
+        found
+    }
+
+    pub(super) fn is_at_atom(&mut self) -> bool {
+        let word = self.cursor.peek_word();
+        self.is_at_head() && FUNCTIONS.iter().all(|(name, ..)| Some(*name) != word)
+    }
+
+    /// Refuses a word operator that comes next. Elsewhere such a word may be a variable.
+    pub(super) fn refuse_word_operator(&self) -> Result<()> {
+        match self.cursor.peek_word().filter(|word| WORD_OPERATORS.contains(word)) {
+            Some(word) => Err(self.cursor.unsupported(&format!("the operator `{word}`"))),
+            None => Ok(()),
+        }
+    }
+
     pub(super) fn expression(&mut self) -> Result<Expr> {
         self.nested(|parser| parser.operators(0))
     }
@@ -46,7 +79,7 @@ impl Parser<'_> {
             let span = self.cursor.span();
             let Some(&(_, function)) = operators.iter().find(|(sign, _)| self.cursor.eat(sign))
             else {
-                return Ok(left);
+                return self.refuse_word_operator().map(|()| left);
             };
             self.deepen()?;
             left =
@@ -82,8 +115,15 @@ impl Parser<'_> {
             return self.cursor.quoted().map(ExprKind::Text);
         }
         if let Some(digits) = self.cursor.peek_number() {
+            if self.cursor.rest()[digits.len()..].starts_with('u') {
+                return Err(self.cursor.unsupported("an unsigned number"));
+            }
             let span = self.cursor.take(digits).span;
-            let number = if digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            let radix =
+                [("0x", 16), ("0b", 2)].into_iter().find(|(mark, _)| digits.starts_with(mark));
+            let number = if let Some((_, radix)) = radix {
+                i64::from_str_radix(&digits[2..], radix).ok().map(ExprKind::Integer)
+            } else if digits.bytes().all(|byte| byte.is_ascii_digit()) {
                 digits.parse().ok().map(ExprKind::Integer)
             } else {
                 digits.parse().ok().filter(|x: &f64| x.is_finite()).map(ExprKind::Float)
@@ -100,6 +140,16 @@ impl Parser<'_> {
         {
             self.cursor.take(text);
             return Ok(ExprKind::Prefixed(prefix.to_owned(), local.to_owned()));
+        }
+        let refused = [
+            ("[", "a record"),
+            ("$", "`$`, as a counter or a constructor,"),
+            ("@", "a user-defined functor"),
+            ("bnot ", "the operator `bnot`"),
+            ("lnot ", "the operator `lnot`"),
+        ];
+        if let Some((_, construct)) = refused.iter().find(|(mark, _)| self.cursor.at(mark)) {
+            return Err(self.cursor.unsupported(construct));
         }
         let name = self.cursor.word("a value")?;
         self.after_word(name)
@@ -127,7 +177,8 @@ impl Parser<'_> {
             };
         }
         if let Some(aggregate) = aggregate
-            && self.cursor.rest().starts_with(|c: char| c.is_alphanumeric() || c == '_')
+            && self.cursor.rest().starts_with(|c: char| c.is_alphanumeric() || "_?".contains(c))
+            && (self.cursor.peek_word().is_some() || !self.cursor.at("?"))
         {
             let value = self.expression()?;
             return self.aggregate(aggregate, Some(value), &name.span);
@@ -154,7 +205,10 @@ fn call(Name { text, span }: &Name, arguments: Vec<Expr>) -> Result<ExprKind> {
     let Some((_, function, least, most)) = FUNCTIONS.into_iter().find(|(name, ..)| name == text)
     else {
         let error = span.error(format!("the function `{text}` is not supported"));
-        return Err(error.suggest(text, FUNCTIONS.map(|(name, ..)| name)));
+        return Err(match text.as_str() {
+            "ord" => error.help("compare the symbols themselves: `<` orders them as texts"),
+            _ => error.suggest(text, FUNCTIONS.map(|(name, ..)| name)),
+        });
     };
     if !(least..=most).contains(&arguments.len()) {
         let more = if most == ANY { " or more" } else { "" };

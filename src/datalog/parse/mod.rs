@@ -2,15 +2,18 @@
 
 mod body;
 mod cursor;
+mod directive;
 mod expression;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::ast::{Argument, Atom, Declaration, Literal, Name, Program, Rule, SourceFile, Type};
+use super::ast::{Argument, Atom, Literal, Name, Program, Rule, SourceFile};
 use crate::error::Result;
+pub use body::{sign, test_name};
 use cursor::Cursor;
+use directive::Types;
+pub use expression::function_name;
 
 /// How deeply brackets and operators may nest.
 const MAX_DEPTH: usize = 100;
@@ -18,7 +21,7 @@ const MAX_DEPTH: usize = 100;
 struct Parser<'a> {
     cursor: Cursor<'a>,
     program: Program,
-    types: BTreeMap<String, Type>,
+    types: Types,
     depth: usize,
     /// How many aggregates enclose the cursor.
     aggregates: usize,
@@ -32,16 +35,10 @@ impl Program {
     pub fn parse(name: &str, text: &str) -> Result<Program> {
         let (name, text) = (name.to_owned(), text.to_owned());
         let file = Arc::new(SourceFile { name, text, rules: Default::default() });
-        let types = [
-            ("number", Type::Number),
-            ("float", Type::Float),
-            ("symbol", Type::Symbol),
-            ("any", Type::Any),
-        ];
         let mut parser = Parser {
             cursor: Cursor::new(&file),
             program: Program::default(),
-            types: types.into_iter().map(|(name, kind)| (name.to_owned(), kind)).collect(),
+            types: Types::default(),
             depth: 0,
             aggregates: 0,
             hoisted: Vec::new(),
@@ -50,106 +47,25 @@ impl Program {
         while !parser.cursor.rest().is_empty() {
             if parser.cursor.eat(".") { parser.directive()? } else { parser.rule()? }
         }
+        parser.types.resolve(&mut parser.program.declarations)?;
         file.rules.get_or_init(|| parser.written);
         Ok(parser.program)
     }
 }
 
 impl Parser<'_> {
-    fn directive(&mut self) -> Result<()> {
-        let directive = self.cursor.word("a directive such as `.decl`")?;
-        match directive.text.as_str() {
-            "decl" => self.declaration(),
-            "type" => self.type_alias(),
-            "prefix" => self.prefix(),
-            "input" | "output" => {
-                let names = self.separated(Self::relation)?;
-                if self.cursor.eat("(") && !self.cursor.eat(")") {
-                    let message = format!("parameters of `.{}` are not supported", directive.text);
-                    return Err(self.cursor.span().error(message));
-                }
-                let Program { inputs, outputs, .. } = &mut self.program;
-                if directive.text == "input" { inputs } else { outputs }.extend(names);
-                Ok(())
-            }
-            other => Err(directive
-                .span
-                .error(format!("the directive `.{other}` is not supported"))
-                .suggest(other, ["decl", "type", "prefix", "input", "output"])),
-        }
-    }
-
-    fn declaration(&mut self) -> Result<()> {
-        let names = self.separated(Self::relation)?;
-        let columns = self.bracketed(|parser| {
-            let column = parser.cursor.word("a column name")?;
-            parser.cursor.expect(":")?;
-            Ok((column.text, parser.type_name()?))
-        })?;
-        if let Some(word @ ("eqrel" | "choice" | "inline" | "brie" | "btree" | "magic")) =
-            self.cursor.peek_word()
-            && !self.cursor.rest()[word.len()..].starts_with('(')
-        {
-            return Err(self
-                .cursor
-                .span()
-                .error(format!("the qualifier `{word}` is not supported")));
-        }
-        let declare = |name| Declaration { name, columns: columns.clone() };
-        self.program.declarations.extend(names.into_iter().map(declare));
-        Ok(())
-    }
-
-    fn type_name(&mut self) -> Result<Type> {
-        let Name { text, span } = self.cursor.word("a type")?;
-        self.types.get(&text).copied().ok_or_else(|| {
-            span.error(format!("the type `{text}` is not declared, or not supported"))
-                .help("the types are `symbol`, `number`, `float` and `any`")
-                .suggest(&text, self.types.keys())
-        })
-    }
-
-    fn type_alias(&mut self) -> Result<()> {
-        let name = self.cursor.word("a type name")?;
-        if !self.cursor.eat("<:") && !self.cursor.eat("=") {
-            return Err(self.cursor.expected("`<:` or `=`"));
-        }
-        if self.cursor.at("[") {
-            return Err(self.cursor.span().error("record types are not supported"));
-        }
-        let kind = self.type_name()?;
-        while self.cursor.eat("|") {
-            if self.type_name()? != kind {
-                return Err(name.span.error("the types of a union must have the same base type"));
-            }
-        }
-        self.types.insert(name.text, kind);
-        Ok(())
-    }
-
-    fn prefix(&mut self) -> Result<()> {
-        let prefix =
-            self.cursor.peek_word().map_or(String::new(), |word| self.cursor.take(word).text);
-        self.cursor.expect(":")?;
-        let iri = self.cursor.peek_bracketed().ok_or_else(|| self.cursor.expected("`<iri>`"))?;
-        self.cursor.take(iri);
-        self.program.prefixes.insert(prefix, iri[1..iri.len() - 1].to_owned());
-        // Turtle ends the line with a full stop, and people copy their prefixes from there.
-        if self.cursor.rest().strip_prefix('.').is_some_and(|r| !r.starts_with(char::is_alphabetic))
-        {
-            self.cursor.eat(".");
-        }
-        Ok(())
-    }
-
     fn rule(&mut self) -> Result<()> {
         let label = self.cursor.offset;
         let name = self.cursor.eat("@").then(|| self.cursor.word("a rule's name")).transpose()?;
         let (span, start) = (self.cursor.span(), self.cursor.offset);
+        // Whoever deletes a rule or comments it out may leave its label, which then names nothing.
+        if name.is_some() && (self.cursor.lines_since(label) > 1 || !self.is_at_head()) {
+            return Ok(());
+        }
         if self.cursor.at("#") {
-            return Err(span
-                .error("preprocessor lines are not supported")
-                .help("comments start with `//`"));
+            return Err(span.error("preprocessor lines are not supported").help(
+                "comments start with `//`; in place of `#include`, name each file in the command",
+            ));
         }
         let heads = self.separated(Self::atom)?;
         let in_heads = std::mem::take(&mut self.hoisted);
@@ -191,6 +107,7 @@ impl Parser<'_> {
         };
         // A column may be called `count`, too.
         let column = name.filter(|_| self.cursor.eat(":") && !self.cursor.at("{"));
+        let column = column.filter(|name| name.text != "count" || !self.is_at_atom());
         if column.is_none() {
             self.cursor.offset = start;
         }

@@ -85,6 +85,13 @@ impl Facts {
         self.tables().next().is_none()
     }
 
+    /// A copy that shares no index with these facts, so that a run on it can be timed from nothing.
+    pub fn unindexed(&self) -> Facts {
+        let mut copy = Facts::default();
+        self.tables().for_each(|(name, table)| copy.table_mut(name, table.arity()).extend(table));
+        copy
+    }
+
     /// Adds all of `other`.
     pub fn merge(&mut self, other: &Facts) {
         for (name, table) in other.0.iter().filter(|(_, table)| !table.is_empty()) {

@@ -17,6 +17,7 @@ pub struct Index {
     /// For each length of key, from 1.
     directories: Vec<Directory>,
     ranks: OnceLock<Option<Ranks>>,
+    is_complete: OnceLock<bool>,
 }
 
 /// A hash table from keys to their rows. Lookups in key order are as fast without it, so it is
@@ -51,7 +52,7 @@ pub fn covers(order: &[usize], key: &[usize]) -> bool {
 impl Index {
     pub fn new(order: Vec<usize>, rows: Vec<Term>) -> Self {
         let directories = order.iter().map(|_| Directory::default()).collect();
-        Index { order, rows, directories, ranks: OnceLock::new() }
+        Index { order, rows, directories, ranks: OnceLock::new(), is_complete: OnceLock::new() }
     }
 
     /// The same rows with their columns in `order`. This index must be in the natural order.
@@ -66,6 +67,11 @@ impl Index {
     /// The terms in a row. A relation with no columns has one, as padding.
     pub fn width(&self) -> usize {
         self.order.len().max(1)
+    }
+
+    /// Whether no row has a missing value.
+    pub fn is_complete(&self) -> bool {
+        *self.is_complete.get_or_init(|| !self.rows.contains(&Term::MISSING))
     }
 
     /// Built on first use, after which [`Index::find`] uses them too.
@@ -127,6 +133,8 @@ impl Index {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Seeker {
     row: usize,
+    /// Where the rows that it last found end.
+    end: usize,
     /// The run's length in rows, once known: a division costs as much as a short search.
     rows: usize,
     /// The steps spent on long jumps.
@@ -160,6 +168,10 @@ impl Seeker {
         if self.rows == 0 {
             self.rows = run.len() / width;
         }
+        // Sorted rows ask for the same key many times in a row.
+        if self.row < self.end && same(self.row * width) {
+            return &run[self.row * width..self.end * width];
+        }
         let before = |row: usize| less(row * width);
         let last = self.row;
         self.row = if last > 0 && !before(last - 1) {
@@ -169,8 +181,8 @@ impl Seeker {
         };
         let jump = last.abs_diff(self.row);
         self.cost += if self.row < last || jump > 16 { 2 * jump.ilog2() as usize + 2 } else { 0 };
-        let end = gallop(self.row, self.rows, |row| same(row * width));
-        &run[self.row * width..end * width]
+        self.end = gallop(self.row, self.rows, |row| same(row * width));
+        &run[self.row * width..self.end * width]
     }
 }
 

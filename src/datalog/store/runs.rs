@@ -84,11 +84,43 @@ macro_rules! with_rows {
 
 /// Makes a run of rows in any order.
 pub fn sort(rows: Vec<Term>, width: usize) -> Vec<Term> {
-    with_rows!(width, (rows) => sort_by_groups(rows))
+    if width == 2 {
+        return bytemuck::cast_vec(sort_by_groups(typed(rows), sort_pairs));
+    }
+    with_rows!(width, (rows) => sort_by_groups(rows, |group| group.sort_unstable()))
+}
+
+/// Sorts pairs that share their first term. If the second terms lie close together, a bitmap does
+/// it in one pass. The last pair then fills the places of the repeats.
+fn sort_pairs(group: &mut [Row<2>]) {
+    const WORDS: usize = 256;
+    if group.len() < 24 {
+        return group.sort_unstable();
+    }
+    let seconds = group.iter().map(|row| row.0[1].bits());
+    let (low, high) = seconds.clone().fold((u32::MAX, 0), |(a, b), x| (a.min(x), b.max(x)));
+    let words = (high - low) as usize / 64 + 1;
+    if words > WORDS.min(2 * group.len()) {
+        return group.sort_unstable();
+    }
+    let mut bitmap = [0_u64; WORDS];
+    seconds.for_each(|x| bitmap[(x - low) as usize / 64 % WORDS] |= 1 << ((x - low) % 64));
+    let mut next = 0;
+    for (word, &(mut bits)) in (0..).zip(&bitmap[..words]) {
+        while bits != 0 {
+            group[next].0[1] = bytemuck::cast(low + word * 64 + bits.trailing_zeros());
+            (next, bits) = (next + 1, bits & (bits - 1));
+        }
+    }
+    let last = group[next - 1];
+    group[next..].fill(last);
 }
 
 /// Orders by the first column, which joins often keep in order, and then each group by itself.
-fn sort_by_groups<R: Ord + Copy + AsRef<[Term]>>(mut rows: Vec<R>) -> Vec<R> {
+fn sort_by_groups<R: Ord + Copy + AsRef<[Term]>>(
+    mut rows: Vec<R>,
+    sort_group: impl Fn(&mut [R]),
+) -> Vec<R> {
     let first = |row: &R| row.as_ref()[0].bits();
     if !rows.is_sorted_by_key(first) {
         if rows.len() < 1 << 9 {
@@ -96,7 +128,7 @@ fn sort_by_groups<R: Ord + Copy + AsRef<[Term]>>(mut rows: Vec<R>) -> Vec<R> {
         }
         radix_sort(&mut rows, first);
     }
-    rows.chunk_by_mut(|a, b| first(a) == first(b)).for_each(<[R]>::sort_unstable);
+    rows.chunk_by_mut(|a, b| first(a) == first(b)).for_each(sort_group);
     rows.dedup();
     rows
 }
@@ -125,9 +157,34 @@ fn radix_sort<R: Copy>(rows: &mut Vec<R>, key: impl Fn(&R) -> u32) {
 
 /// The union of two runs.
 pub fn merge(left: Vec<Term>, right: Vec<Term>, width: usize) -> Vec<Term> {
-    with_rows!(width, (left, right) => {
-        Relation { elements: left }.merge(Relation { elements: right }).elements
+    let (long, short) = if left.len() < right.len() { (right, left) } else { (left, right) };
+    let is_large = long.len() >= LARGE_RUN && std::env::var_os("NOINPLACE").is_none();
+    with_rows!(width, (long, short) => match is_large {
+        true => merge_in_place(long, &short),
+        false => Relation { elements: long }.merge(Relation { elements: short }).elements,
     })
+}
+
+/// A run of this many terms is merged in place, since fresh pages cost more than the merge does.
+const LARGE_RUN: usize = 1 << 14;
+
+/// Merges from the back, into the room that `long` has or gets.
+fn merge_in_place<R: Ord + Copy>(mut long: Vec<R>, short: &[R]) -> Vec<R> {
+    let (mut from, mut to) = (long.len(), long.len() + short.len());
+    long.extend_from_slice(short);
+    for &row in short.iter().rev() {
+        while from > 0 && row < long[from - 1] {
+            long[to - 1] = long[from - 1];
+            (from, to) = (from - 1, to - 1);
+        }
+        if from == 0 || long[from - 1] != row {
+            to -= 1;
+            long[to] = row;
+        }
+    }
+    // The rows that both had leave a gap.
+    long.drain(from..to);
+    long
 }
 
 /// The union of any number of runs.
@@ -165,12 +222,27 @@ pub fn stack(runs: &mut Vec<Vec<Term>>, mut run: Vec<Term>, width: usize) {
 /// Removes from `run` the rows that the run `known` has.
 pub fn subtract(run: &mut Vec<Term>, known: &[Term], width: usize) {
     fn keep_unknown<R: Ord + Copy>(rows: &mut [R], mut known: &[R]) -> usize {
+        if std::env::var_os("GALLOP").is_some() {
+            let mut kept = 0;
+            for at in 0..rows.len() {
+                let row = rows[at];
+                known = &known[gallop(0, known.len(), |i| known[i] < row)..];
+                rows[kept] = row;
+                kept += usize::from(known.first() != Some(&row));
+            }
+            return kept;
+        }
+        // Hwang and Lin's method: stride to the block that a row would be in, and bisect that. No
+        // search waits for the one before it, so the processor runs several at once.
+        let stride = (2 * known.len() / rows.len().max(1)).next_power_of_two().max(4);
         let mut kept = 0;
         for at in 0..rows.len() {
             let row = rows[at];
-            known = &known[gallop(0, known.len(), |i| known[i] < row)..];
+            while known.len() > stride && known[stride - 1] < row {
+                known = &known[stride..];
+            }
             rows[kept] = row;
-            kept += usize::from(known.first() != Some(&row));
+            kept += usize::from(known[..stride.min(known.len())].binary_search(&row).is_err());
         }
         kept
     }
