@@ -1,7 +1,8 @@
 //! Times the closing of a study's samples beside ELK 0.4.3 on each sample's ontology.
 //!
 //! `cargo bench --bench closures -- PROJECT.toml ELK.jar`. Both run on one thread. Surnia's time
-//! covers every sample, with its mapping, its label and the tally. ELK's covers 200 samples that
+//! covers every sample, from its assertions to its label and its tally, and is given with and
+//! without the mapping that makes those assertions from the tables. ELK's covers 200 samples that
 //! are parsed already, in a warm JVM.
 
 use std::error::Error;
@@ -23,7 +24,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         Study::open(Path::new(project), Options { state: Keep::Nothing, ..Options::default() })?;
     let domains = study.summary().domains;
     let samples: usize = domains.iter().map(|domain| domain.samples).sum();
-    let ours = study.closing_time().as_secs_f64() / samples as f64;
+    let times = study.closing_times();
+    let [ours, with_mapping] =
+        [times.whole - times.mapping, times.whole].map(|time| time.as_secs_f64() / samples as f64);
 
     let folder = tempfile::tempdir()?;
     let each = SAMPLES.div_ceil(domains.len());
@@ -36,15 +39,20 @@ fn main() -> Result<(), Box<dyn Error>> {
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into());
     }
-    println!("Surnia: {:.1} µs a sample, over {samples}", ours * 1e6);
+    println!(
+        "Surnia, over {samples} samples: {:.1} µs each, or {:.1} µs with the mapping",
+        ours * 1e6,
+        with_mapping * 1e6
+    );
     let seconds = String::from_utf8(output.stdout)?;
     for (part, theirs) in ["whole run", "realization alone"].iter().zip(seconds.split_whitespace())
     {
         let theirs: f64 = theirs.parse()?;
         println!(
-            "ELK, {part}: {:.0} µs, {:.0} times as long (target 100)",
+            "ELK, {part}: {:.0} µs, {:.0} times as long (target 100), or {:.0} with our mapping",
             theirs * 1e6,
-            theirs / ours
+            theirs / ours,
+            theirs / with_mapping
         );
     }
     Ok(())

@@ -16,8 +16,10 @@ mod parse;
 mod plan;
 pub mod profile;
 mod proof;
+mod siblings;
 mod store;
 mod term;
+mod world_set;
 mod worlds;
 
 pub use ast::Program;
@@ -28,8 +30,10 @@ pub(crate) use live::take_part;
 pub use maintained::Maintained;
 pub use plan::Plan;
 pub use proof::{Inference, prove};
+pub use siblings::{Family, Siblings};
 pub use store::{Changes, Facts, Table};
 pub use term::{PAIR, Term, Terms, Value};
+pub use world_set::WorldSet;
 pub use worlds::Worlds;
 
 /// Which executor runs a plan. Both give the same facts.

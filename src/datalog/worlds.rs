@@ -6,7 +6,7 @@
 //! never cross between siblings.
 
 use super::clause::{Clause, Clauses, Pattern, Relation, RelationId, Slot, Step};
-use super::{Engine, Facts, Plan, Program, Terms, plan};
+use super::{Engine, Facts, Plan, Program, Siblings, Terms, plan};
 use crate::error::{Error, Result};
 
 /// A monotone program, rewritten for nested worlds.
@@ -72,6 +72,12 @@ impl Worlds {
         self.plan(0, level, self.plans[0].terms())
     }
 
+    /// The innermost level, planned to close many worlds that are much alike.
+    pub fn siblings(&self) -> Siblings {
+        let innermost = self.plans.len() - 1;
+        Siblings::new(&self.clauses, |id| self.levels[id] == innermost, self.plans[0].terms())
+    }
+
     /// What the worlds of `level` add, under the names that the rewritten program reads.
     pub fn as_inputs(level: usize, added: &Facts) -> Facts {
         let mut inputs = Facts::default();
@@ -94,7 +100,11 @@ impl Worlds {
     }
 }
 
-fn input_name(relation: &str, level: usize) -> String {
+pub(super) fn twin_name(relation: &str, level: usize) -> String {
+    format!("{relation}@{level}")
+}
+
+pub(super) fn input_name(relation: &str, level: usize) -> String {
     format!("{relation}+{level}")
 }
 
@@ -119,7 +129,7 @@ impl Rewrite {
         let level = self.twins.len();
         let changed = base.changed_by(inputs);
         let twins = base.relations.iter().zip(changed).map(|(relation, changed)| {
-            let name = format!("{}@{level}", relation.name);
+            let name = twin_name(&relation.name, level);
             let twin =
                 Relation { name, arity: relation.arity + level, is_input: false, ..*relation };
             changed.then(|| self.clauses.add(twin))

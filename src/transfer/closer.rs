@@ -1,36 +1,28 @@
 //! Closing samples, a chunk at a time, in nested worlds.
 //!
-//! The base is the ontology with the mapping's assertions. Within it each domain is a world, within
-//! that each sample without its outcome, and within that the outcome. Features are read from the
-//! sample's world, so the outcome cannot reach them, and the label from the innermost.
+//! The base is the ontology with the mapping's assertions. Within it each domain is a world, and
+//! within that each sample. Features are read before a sample's outcome is added to its world, so
+//! the outcome cannot reach them, and the label after.
 
-use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::assertions::{Assertions, Chunk};
 use super::domains::Domain;
 use super::tally::{Entailment, Samples, Tally};
-use crate::datalog::{Engine, Facts, Plan, Table, Term, Terms, Worlds};
+use crate::datalog::{Facts, Family, Siblings, Term, Terms, WorldSet, Worlds};
 use crate::error::{Error, ErrorKind, Result};
-use crate::progress::Stage;
 use crate::rules::Rules;
-use crate::source::{self, Pattern, PredicateKind};
-
-/// Few enough that a chunk's relations stay in the cache.
-const CHUNK: usize = 256;
+use crate::source::{Pattern, PredicateKind};
 
 pub struct Closer {
     pub worlds: Worlds,
+    samples: Siblings,
     terms: Terms,
-    /// The part of the mapping that fires within each sample, with what it reads.
-    mapping: Plan,
-    shared: Facts,
-    sample_relation: String,
-    target: Pattern,
-    outcome: Vec<Pattern>,
+    pub target: Pattern,
 }
 
-/// What only the first closing of a domain reads. External knowledge changes none of it.
+/// What only the closing without external knowledge reads.
 #[derive(Clone, Debug, Default)]
 pub struct Observations {
     /// The samples whose outcome is known.
@@ -39,29 +31,22 @@ pub struct Observations {
     pub positive: Samples,
     /// The first that entails it even without its outcome, so that its features hold its label.
     pub leaking: Option<u32>,
-    /// By subject and data property.
-    pub numbers: FxHashMap<(Term, Term), Vec<(u32, f64)>>,
+    /// By subject and data property: the values, each with the samples that have it.
+    pub numbers: FxHashMap<(Term, Term), Vec<(f64, WorldSet)>>,
     pub asserted: FxHashSet<Entailment>,
 }
 
-/// The assertions of a chunk, each after the columns of its worlds.
-#[derive(Default)]
-struct Assertions {
-    known: Samples,
-    sample: Facts,
-    outcome: Facts,
+/// A domain's samples, and the closed base and domains that they lie in.
+#[derive(Clone, Copy)]
+pub struct Within<'a> {
+    pub closed: &'a Facts,
+    pub world: Term,
+    pub domain: &'a Domain,
+    pub chunks: &'a [Chunk],
 }
 
 impl Closer {
-    /// `mapped` is the result of the mapping's base program.
-    pub fn new(
-        rules: &Rules,
-        terms: &Terms,
-        samples: &source::Samples,
-        mapped: &Facts,
-        target: Pattern,
-        outcome: Vec<Pattern>,
-    ) -> Result<Self> {
+    pub fn new(rules: &Rules, terms: &Terms, target: Pattern) -> Result<Self> {
         let mut program = rules.program(&["el.dl", "samples.dl"])?;
         program.select_outputs([
             "instance",
@@ -71,233 +56,126 @@ impl Closer {
             "distant",
             "subsumer",
         ]);
-        let levels: [&[&str]; 3] = [
+        let levels: [&[&str]; 2] = [
             &["has_type", "has_link", "has_value", "same", "named"],
             &["has_type", "has_link", "has_value", "named"],
-            &["has_type", "has_link", "has_value"],
         ];
-        let [once, mapping] = Plan::in_two_stages(&samples.program, terms, &[&samples.relation])?;
-        Ok(Closer {
-            worlds: Worlds::new(&program, terms, &levels)?,
-            terms: terms.clone(),
-            mapping,
-            shared: once.run(mapped, Engine::Batch)?,
-            sample_relation: samples.relation.clone(),
-            target,
-            outcome,
-        })
+        let worlds = Worlds::new(&program, terms, &levels)?;
+        Ok(Closer { samples: worlds.siblings(), worlds, terms: terms.clone(), target })
     }
 
-    /// Closes all of a domain's samples, within the `closed` base and domains.
-    pub fn observe(
-        &self,
-        closed: &Facts,
-        world: Term,
-        domain: &Domain,
-        stage: &Stage,
-    ) -> Result<(Tally, Observations)> {
-        let all = (0..domain.rows.len() as u32).collect_vec();
-        let chunks =
-            self.each_chunk(closed, world, domain, &all, stage, |assertions, closed, tally| {
-                self.read_observations(assertions, closed, world, domain, tally)
-            })?;
+    /// Closes all of a domain's samples, and then their outcomes.
+    pub fn observe(&self, within: Within) -> Result<(Tally, Observations)> {
+        let ancestors = [within.world];
+        let close = |chunk: &Chunk| {
+            let mut family = self.open(chunk, WorldSet::clone, within, &ancestors)?;
+            let tally = read_tally(&family, within);
+            let leaking = self.with_target(&family, chunk, within).first().copied();
+            self.close(&mut family, &chunk.outcome, WorldSet::clone, within.domain)?;
+            Ok((tally, leaking, self.with_target(&family, chunk, within)))
+        };
         let (mut tally, mut seen) = (Tally::default(), Observations::default());
-        for (more, chunk) in chunks {
+        let closed = super::in_order(within.chunks.par_iter().map(close))?;
+        for (chunk, (more, leaking, positive)) in within.chunks.iter().zip(closed) {
             tally.absorb(more);
-            seen.known.extend(chunk.known);
-            seen.positive.extend(chunk.positive);
-            seen.leaking = seen.leaking.or(chunk.leaking);
-            seen.asserted.extend(chunk.asserted);
-            chunk
-                .numbers
-                .into_iter()
-                .for_each(|(key, more)| seen.numbers.entry(key).or_default().extend(more));
+            seen.leaking = seen.leaking.or(leaking);
+            seen.positive.extend(positive);
+            self.read_assertions(chunk, &mut seen);
         }
         Ok((tally, seen))
     }
 
     /// Closes `samples` again, after a change to the base or to their domain.
-    pub fn tally(
-        &self,
-        closed: &Facts,
-        world: Term,
-        domain: &Domain,
-        samples: &[u32],
-        stage: &Stage,
-    ) -> Result<Tally> {
+    pub fn tally(&self, within: Within, samples: &[u32]) -> Result<Tally> {
+        let ancestors = [within.world];
+        let wanted: WorldSet = samples.iter().map(|&sample| sample as usize).collect();
+        let close = |chunk: &Chunk| {
+            Ok(read_tally(&self.open(chunk, |all| all.among(&wanted), within, &ancestors)?, within))
+        };
         let mut tally = Tally::default();
-        for (more, ()) in
-            self.each_chunk(closed, world, domain, samples, stage, |_, _, _| Ok(()))?
-        {
-            tally.absorb(more);
-        }
+        let chunks = if samples.is_empty() { &[] } else { within.chunks };
+        super::in_order(chunks.par_iter().map(close))?.into_iter().for_each(|t| tally.absorb(t));
         Ok(tally)
     }
 
-    fn each_chunk<T: Send>(
+    /// The `wanted` samples of a chunk, closed without their outcomes.
+    fn open<'a>(
+        &'a self,
+        chunk: &Chunk,
+        wanted: impl Fn(&WorldSet) -> WorldSet,
+        within: Within,
+        ancestors: &'a [Term],
+    ) -> Result<Family<'a>> {
+        let (mut family, named) =
+            (self.samples.under(within.closed, ancestors), chunk.features.subjects());
+        family.add("named", named.iter().map(|(x, all)| (std::slice::from_ref(x), wanted(all))));
+        self.close(&mut family, &chunk.features, wanted, within.domain)?;
+        Ok(family)
+    }
+
+    fn close(
         &self,
-        closed: &Facts,
-        world: Term,
-        domain: &Domain,
-        samples: &[u32],
-        stage: &Stage,
-        read: impl Fn(&Assertions, &Facts, &Tally) -> Result<T> + Sync,
-    ) -> Result<Vec<(Tally, T)>> {
-        let close = |chunk: &[u32]| {
-            let assertions = self.assertions(world, domain, chunk)?;
-            let closed = self.worlds.close(2, closed, &assertions.sample, Engine::Batch)?;
-            self.check_consistent(&closed, "inconsistent@2", domain)?;
-            let tally = read_tally(&closed, world);
-            let more = read(&assertions, &closed, &tally)?;
-            stage.advance(chunk.len());
-            Ok((tally, more))
-        };
-        // Collected whole, so that the fault reported is the first in time, whichever thread is first.
-        samples
-            .par_chunks(CHUNK)
-            .with_max_len(1)
-            .map(close)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect()
-    }
-
-    pub fn target(&self) -> &Pattern {
-        &self.target
-    }
-
-    /// The assertions that are hidden from the features.
-    pub fn outcome(&self) -> &[Pattern] {
-        &self.outcome
-    }
-
-    /// The assertions of some samples, each after its sample's id.
-    pub fn mapped(&self, domain: &Domain, chunk: &[u32]) -> Result<Facts> {
-        let mut rows = Table::new(domain.rows[0].len());
-        chunk.iter().for_each(|&sample| rows.push(&domain.rows[sample as usize]));
-        let mut input = self.shared.clone();
-        input.set(&self.sample_relation, rows);
-        self.mapping.run(&input, Engine::Batch)
-    }
-
-    fn assertions(&self, world: Term, domain: &Domain, chunk: &[u32]) -> Result<Assertions> {
-        let mapped = self.mapped(domain, chunk)?;
-        let mut assertions = Assertions::default();
-        for &sample in chunk {
-            let id = [domain.rows[sample as usize][0]];
-            let of_kind =
-                |kind: PredicateKind| mapped.with_prefix(kind.asserted(), &id).map(|row| &row[1..]);
-            if !PredicateKind::ALL
-                .into_iter()
-                .any(|kind| of_kind(kind).any(|row| is_outcome(&self.outcome, kind, row)))
-            {
-                continue;
-            }
-            assertions.known.push(sample);
-            let worlds = [world, Term::index(sample as usize)];
-            let mut named = Vec::new();
-            for kind in PredicateKind::ALL {
-                let arity = kind.arity() + 1;
-                let known = assertions.sample.table_mut(kind.asserted(), 2 + arity);
-                let hidden = assertions.outcome.table_mut(kind.asserted(), 3 + arity);
-                for row in of_kind(kind) {
-                    let (x, p, y) = (row[0], row[1], row[arity - 1]);
-                    if is_outcome(&self.outcome, kind, row) {
-                        hidden.push(&[worlds[0], worlds[1], Term::ZERO, x, p, y][..3 + arity]);
-                    } else {
-                        known.push(&[worlds[0], worlds[1], x, p, y][..2 + arity]);
-                        named.push(x);
-                    }
-                }
-            }
-            let table = assertions.sample.table_mut("named", 3);
-            named.into_iter().dedup().for_each(|x| table.push(&[worlds[0], worlds[1], x]));
-        }
-        Ok(assertions)
-    }
-
-    fn read_observations(
-        &self,
+        family: &mut Family,
         assertions: &Assertions,
-        closed: &Facts,
-        world: Term,
+        wanted: impl Fn(&WorldSet) -> WorldSet,
         domain: &Domain,
-        tally: &Tally,
-    ) -> Result<Observations> {
-        let with_outcome = self.worlds.close(3, closed, &assertions.outcome, Engine::Batch)?;
-        self.check_consistent(&with_outcome, "inconsistent@3", domain)?;
-        let relation = self.target.kind.entailed();
-        let relations = [
-            relation.to_owned(),
-            format!("{relation}@1"),
-            format!("{relation}@2"),
-            format!("{relation}@3"),
-        ];
-        let has_target = |sample: &u32, levels: usize| {
-            let worlds = [world, Term::index(*sample as usize), Term::ZERO];
-            relations[..levels].iter().enumerate().any(|(level, relation)| {
-                let prefix =
-                    worlds[..level].iter().copied().chain(self.target.arguments[0]).collect_vec();
-                with_outcome
-                    .with_prefix(relation, &prefix)
-                    .any(|row| self.target.matches(&row[level..]))
-            })
-        };
-        let mut seen = Observations {
-            known: assertions.known.clone(),
-            positive: assertions.known.iter().copied().filter(|s| has_target(s, 4)).collect(),
-            leaking: assertions.known.iter().copied().find(|s| has_target(s, 3)),
-            ..Observations::default()
-        };
-        for row in assertions.sample.rows("has_value") {
-            if let Some(number) = self.terms.value(row[4]).number() {
-                seen.numbers.entry((row[2], row[3])).or_default().push((sample_of(row), number));
-            }
+    ) -> Result<()> {
+        for kind in PredicateKind::ALL {
+            family.add(kind.asserted(), assertions.of(kind).map(|(row, all)| (row, wanted(all))));
         }
-        for (entailment, samples) in &tally.entailed {
-            if entailment
-                .is_asserted(&assertions.sample, &[world, Term::index(samples[0] as usize)])
-            {
-                seen.asserted.insert(*entailment);
-            }
-        }
-        Ok(seen)
-    }
-
-    fn check_consistent(&self, closed: &Facts, relation: &str, domain: &Domain) -> Result<()> {
-        let Some(row) = closed.rows(relation).next() else { return Ok(()) };
-        let id = self.terms.show(domain.rows[sample_of(row) as usize][0]);
+        family.close()?;
+        let mut contradicting = family.rows("inconsistent").flat_map(|(_, all)| all.iter());
+        let Some(sample) = contradicting.next() else { return Ok(()) };
+        let id = self.terms.show(domain.rows[sample][0]);
         let message = format!("the sample {id} of {} contradicts the ontology", domain.name);
         Err(Error::new(ErrorKind::Inconsistent, message))
     }
+
+    /// The samples that entail the target so far.
+    fn with_target(&self, family: &Family, chunk: &Chunk, within: Within) -> Samples {
+        let (relation, subject) = (self.target.kind.entailed(), self.target.arguments[0]);
+        let of_domain = [Some(within.world), subject].into_iter().flatten().collect::<Vec<_>>();
+        let of_domain = within.closed.with_prefix(&format!("{relation}@1"), &of_domain);
+        let mut inherited = within
+            .closed
+            .with_prefix(relation, subject.as_slice())
+            .chain(of_domain.map(|r| &r[1..]));
+        let is_inherited = inherited.any(|row| self.target.matches(row));
+        let mut own = WorldSet::default();
+        let matching = family.rows(relation).filter(|(row, _)| self.target.matches(row));
+        matching.for_each(|(_, samples)| _ = own.absorb(samples));
+        chunk.known.iter().copied().filter(|&s| is_inherited || own.contains(s as usize)).collect()
+    }
+
+    fn read_assertions(&self, chunk: &Chunk, seen: &mut Observations) {
+        let [types, links, values] = PredicateKind::ALL.map(|kind| chunk.features.of(kind));
+        seen.known.extend(&chunk.known);
+        seen.asserted.extend(types.chain(links).map(|(row, _)| Entailment::of_row(row)));
+        for (row, samples) in values {
+            if let Some(number) = self.terms.value(row[2]).number() {
+                seen.numbers.entry((row[0], row[1])).or_default().push((number, samples.clone()));
+            }
+        }
+    }
 }
 
-/// Whether an assertion of this kind is among those that the `outcome` hides from the features.
-pub fn is_outcome(outcome: &[Pattern], kind: PredicateKind, row: &[Term]) -> bool {
-    outcome.iter().any(|pattern| pattern.kind == kind && pattern.matches(row))
-}
-
-fn sample_of(row: &[Term]) -> u32 {
-    row[1].as_index().expect("a sample's world is its position") as u32
-}
-
-fn read_tally(closed: &Facts, world: Term) -> Tally {
+fn read_tally(family: &Family, Within { closed, world, .. }: Within) -> Tally {
+    let append = |list: &mut Samples, set: &WorldSet| set.iter().for_each(|s| list.push(s as u32));
     let mut tally = Tally::default();
-    for row in closed.rows("reached@2") {
-        tally.reached.entry(row[2]).or_default().push(sample_of(row));
+    let mut reaching = FxHashMap::<Term, WorldSet>::default();
+    for (row, samples) in family.rows("reached") {
+        append(tally.reached.entry(row[0]).or_default(), samples);
+        reaching.entry(row[0]).or_default().absorb(samples);
     }
     let always: FxHashSet<Term> =
         closed.with_prefix("reached@1", &[world]).map(|row| row[1]).collect();
-    for relation in ["instance@2", "related@2"] {
-        for ((sample, subject), rows) in
-            &closed.rows(relation).chunk_by(|row| (sample_of(row), row[2]))
-        {
-            let reaches = |samples: &Samples| samples.binary_search(&sample).is_ok();
-            if always.contains(&subject) || tally.reached.get(&subject).is_some_and(reaches) {
-                rows.for_each(|row| {
-                    tally.entailed.entry(Entailment::of_row(&row[2..])).or_default().push(sample)
-                });
-            }
+    for (row, all) in family.rows("instance").chain(family.rows("related")) {
+        let reached = match always.contains(&row[0]) {
+            true => Some(all.clone()),
+            false => reaching.get(&row[0]).map(|reaching| all.among(reaching)),
+        };
+        if let Some(samples) = reached.filter(|samples| !samples.is_empty()) {
+            append(tally.entailed.entry(Entailment::of_row(row)).or_default(), &samples);
         }
     }
     tally

@@ -6,7 +6,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::closer::{Closer, Observations};
+use super::assertions::{Chunk, SampleMapping};
+use super::closer::{Closer, Observations, Within};
 use super::domains::Domain;
 use super::encoding::Closed;
 use super::evidence::Origin;
@@ -14,15 +15,35 @@ use super::tally::{Entailment, Samples, Tally};
 use crate::datalog::{Changes, Engine, Facts, Maintained, Term, Value, Worlds};
 use crate::error::{Error, ErrorKind, Result};
 use crate::progress::{Progress, Stage};
+use crate::source::Pattern;
 
 /// A domain with its closed samples.
 pub struct Member {
     pub domain: Domain,
     pub seen: Observations,
     world: Term,
+    chunks: Vec<Chunk>,
     tally: Tally,
     /// Its closure before any external knowledge.
     local: FxHashSet<Entailment>,
+}
+
+/// How long the samples took, before any import.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Times {
+    /// To map, close, label and tally them.
+    pub whole: Duration,
+    /// Within that, the mapping's rules, summed over the threads.
+    pub mapping: Duration,
+}
+
+/// What a study knows without external knowledge.
+pub struct Local {
+    /// The ontology, and the assertions that hold for every sample.
+    pub base: Facts,
+    pub mapping: SampleMapping,
+    /// The names that are equal to each domain's keys.
+    pub placeholders: Vec<Term>,
 }
 
 pub struct Closures {
@@ -33,16 +54,15 @@ pub struct Closures {
     worlds: Maintained,
     /// What those worlds are given without external knowledge.
     local: Facts,
-    pub closing_time: Duration,
+    pub times: Times,
 }
 
 impl Closures {
-    /// Closes every sample within `base`. A domain's `placeholders` are equal to its keys.
+    /// Closes every sample of `domains`.
     pub fn new(
         closer: Closer,
-        base: &Facts,
+        Local { base, mapping, placeholders }: &Local,
         domains: Vec<Domain>,
-        placeholders: &[Term],
         min_support: f64,
         engine: Engine,
         progress: Progress,
@@ -64,43 +84,41 @@ impl Closures {
             domain,
             seen: Observations::default(),
             world: Term::index(at),
+            chunks: Vec::new(),
             tally: Tally::default(),
             local: FxHashSet::default(),
         };
         let members = domains.into_iter().enumerate().map(member).collect();
         let mut closures =
-            Closures { closer, members, min_support, worlds, local, closing_time: Duration::ZERO };
+            Closures { closer, members, min_support, worlds, local, times: Times::default() };
         closures.check_consistent()?;
         let started = Instant::now();
-        closures.observe(progress)?;
-        closures.closing_time = started.elapsed();
+        let mapping = closures.observe(mapping, progress)?;
+        closures.times = Times { whole: started.elapsed(), mapping };
         Ok(closures)
     }
 
-    fn observe(&mut self, progress: Progress) -> Result<()> {
+    fn observe(&mut self, mapping: &SampleMapping, progress: Progress) -> Result<Duration> {
         let Closures { closer, members, worlds, min_support, .. } = self;
         let closed = worlds.outputs();
         let stage =
             progress.stage("Closing samples", members.iter().map(|m| m.domain.rows.len()).sum());
         let observe = |member: &mut Member| {
-            (member.tally, member.seen) =
-                closer.observe(closed, member.world, &member.domain, &stage)?;
+            let time;
+            (member.chunks, time) = mapping.chunks(&member.domain)?;
+            (member.tally, member.seen) = closer.observe(member.within(closed))?;
             member.local = member.closure(closed, *min_support).collect();
-            Ok(())
+            stage.advance(member.domain.rows.len());
+            Ok(time)
         };
-        members
-            .par_iter_mut()
-            .map(observe)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect::<Result<()>>()?;
+        let times = super::in_order(members.par_iter_mut().map(observe))?;
         let known: usize = members.iter().map(|member| member.seen.known.len()).sum();
         stage.finish(format_args!("{known} with a known outcome, in {} domains", members.len()));
-        Ok(())
+        Ok(times.into_iter().sum())
     }
 
-    pub fn closer(&self) -> &Closer {
-        &self.closer
+    pub fn target(&self) -> &Pattern {
+        &self.closer.target
     }
 
     pub fn members(&self) -> &[Member] {
@@ -140,7 +158,7 @@ impl Closures {
                 .peekable();
             let origin = match local.peek().copied() {
                 None => Origin::Imported,
-                Some(_) if entailment.is_asserted(&self.local, &[]) => Origin::Asserted,
+                Some(_) if entailment.is_asserted(&self.local) => Origin::Asserted,
                 Some(_) if local.any(|member| member.seen.asserted.contains(&entailment)) => {
                     Origin::Asserted
                 }
@@ -196,9 +214,9 @@ impl Closures {
     fn tally(&self, samples: &[Samples], stage: &Stage) -> Result<Vec<Tally>> {
         let (closer, closed) = (&self.closer, self.worlds.outputs());
         let tally = |(member, samples): (&Member, &Samples)| {
-            closer.tally(closed, member.world, &member.domain, samples, stage)
+            closer.tally(member.within(closed), samples).inspect(|_| stage.advance(samples.len()))
         };
-        self.members.par_iter().zip(samples).map(tally).collect::<Vec<_>>().into_iter().collect()
+        super::in_order(self.members.par_iter().zip(samples).map(tally))
     }
 
     /// For each member, the samples whose closure the changes may alter: see rules/samples.dl.
@@ -261,6 +279,10 @@ impl Member {
     /// Its samples, to encode. External knowledge must not have been set yet.
     pub fn closed(&self) -> Closed<'_> {
         Closed { tally: &self.tally, seen: &self.seen, training: self.domain.training }
+    }
+
+    fn within<'a>(&'a self, closed: &'a Facts) -> Within<'a> {
+        Within { closed, world: self.world, domain: &self.domain, chunks: &self.chunks }
     }
 
     fn closure(&self, closed: &Facts, min_support: f64) -> impl Iterator<Item = Entailment> {

@@ -75,7 +75,7 @@ impl Closed<'_> {
         self.seen.known.partition_point(|&sample| (sample as usize) < self.training)
     }
 
-    /// The value for each of `rows`, if it has one.
+    /// The value for each of `rows`, which ascend, if it has one.
     fn column(&self, source: Source, rows: &[u32]) -> Vec<Option<f64>> {
         match source {
             Source::Bit(entailment) => {
@@ -85,15 +85,18 @@ impl Closed<'_> {
             Source::Number(subject, property) => {
                 let all =
                     self.seen.numbers.get(&(subject, property)).map_or(&[][..], Vec::as_slice);
-                let mean = |row: &u32| {
-                    let own = all[all.partition_point(|(sample, _)| sample < row)..].iter();
-                    let values =
-                        own.take_while(|(sample, _)| sample == row).map(|(_, value)| *value);
-                    let values = values.sorted_by(f64::total_cmp);
-                    let count = values.len();
-                    (count > 0).then(|| values.sum::<f64>() / count as f64)
-                };
-                rows.iter().map(mean).collect()
+                let mut totals = vec![(0.0, 0.0); rows.last().map_or(0, |last| *last as usize + 1)];
+                // In the order of value, so that a sum rounds the same way in every run.
+                for (value, samples) in all.iter().sorted_by(|a, b| a.0.total_cmp(&b.0)) {
+                    for sample in samples.iter() {
+                        totals
+                            .get_mut(sample)
+                            .into_iter()
+                            .for_each(|(sum, count)| (*sum, *count) = (*sum + value, *count + 1.0));
+                    }
+                }
+                let totals = rows.iter().map(|&row| totals[row as usize]);
+                totals.map(|(sum, count)| (count > 0.0).then(|| sum / count)).collect()
             }
         }
     }
@@ -151,8 +154,11 @@ fn common_sources(domains: &[Closed]) -> FxHashSet<Source> {
                 samples.partition_point(is_training);
         }
         for (&(subject, property), values) in &domain.seen.numbers {
-            *counts.entry(Source::Number(subject, property)).or_default() +=
-                values.partition_point(|(s, _)| is_training(s));
+            *counts.entry(Source::Number(subject, property)).or_default() += values
+                .iter()
+                .flat_map(|(_, all)| all.iter())
+                .filter(|s| *s < domain.training)
+                .count();
         }
     }
     let least = MIN_SHARE * domains.iter().map(Closed::first_test).sum::<usize>() as f64;

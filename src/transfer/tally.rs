@@ -18,11 +18,12 @@ impl Entailment {
         Entailment { subject: row[0], predicate: row[1], object: row.get(2).copied() }
     }
 
-    /// Whether the assertions `facts` state it, in the world that their first columns name.
-    pub fn is_asserted(&self, facts: &Facts, world: &[Term]) -> bool {
-        let row = world.iter().copied().chain([self.subject, self.predicate]).chain(self.object);
-        let relation = if self.object.is_some() { "has_link" } else { "has_type" };
-        facts.contains(relation, &row.collect::<smallvec::SmallVec<[Term; 5]>>())
+    /// Whether the assertions `facts` state it.
+    pub fn is_asserted(&self, facts: &Facts) -> bool {
+        match self.object {
+            Some(object) => facts.contains("has_link", &[self.subject, self.predicate, object]),
+            None => facts.contains("has_type", &[self.subject, self.predicate]),
+        }
     }
 }
 
@@ -47,6 +48,10 @@ impl Tally {
         ) {
             for (key, more) in from {
                 let samples = into.entry(key).or_default();
+                if samples.is_empty() {
+                    *samples = more;
+                    continue;
+                }
                 let is_later = samples.last() < more.first();
                 samples.extend(more);
                 if !is_later {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
-use surnia::datalog::{Changes, Engine, Facts, Live, Program, Term, Terms, Worlds};
+use surnia::datalog::{Changes, Engine, Facts, Live, Program, Term, Terms, WorldSet, Worlds};
 
 use crate::random::{Model, Random};
 use crate::{naive, plan};
@@ -103,6 +103,74 @@ fn a_world_equals_a_separate_run_and_holds_only_what_its_parent_lacks() {
         }
     }
     assert!(in_worlds > 2_000, "the worlds add too little to tell: {in_worlds}");
+}
+
+#[test]
+fn siblings_closed_together_equal_separate_runs() {
+    let mut in_worlds = 0;
+    for seed in 0..120 {
+        let mut random = Random::new(seed, true);
+        let program = Program::parse("test.dl", &random.to_string()).unwrap();
+        let worlds = Worlds::new(&program, &Terms::new(), &[&["r1", "r2"], &["r2"]]).unwrap();
+        let [base, parent, uncle] = [(0, 9), (1, 3), (1, 3)].map(|(at, n)| random.facts(at, n));
+        let mut added = facts(&parent, &[1]);
+        added.merge(&facts(&uncle, &[0]));
+        let closed = worlds.close(0, &Facts::default(), &facts(&base, &[]), Engine::Batch).unwrap();
+        let closed = worlds.close(1, &closed, &added, Engine::Batch).unwrap();
+        let mut given = [0, 1, 2, 127, 128, 129, 300].map(|world| (world, &base | &parent));
+        let inherited = naive::evaluate(&random, &given[0].1);
+
+        let (siblings, ancestors) = (worlds.siblings(), [Term::index(1)]);
+        let mut family = siblings.under(&closed, &ancestors);
+        // Twice, since a sample's outcome is added to what has been closed.
+        for _ in 0..2 {
+            let more = given.each_ref().map(|_| random.facts(2, 3));
+            given.iter_mut().zip(&more).for_each(|((_, all), more)| all.extend(more.clone()));
+            let more = more.map(|more| facts(&more, &[]));
+            let rows = given.iter().zip(&more);
+            let in_world = |world: usize| move |row| (row, WorldSet::from_iter([world]));
+            family.add(
+                "r2",
+                rows.flat_map(|((world, _), more)| more.rows("r2").map(in_world(*world))),
+            );
+            family.close().unwrap();
+            for (world, given) in &given {
+                let mut own = Facts::default();
+                for name in program.outputs.iter().map(|name| &name.text) {
+                    let rows = family.rows(name).filter(|(_, all)| all.contains(*world));
+                    rows.for_each(|(row, _)| own.insert(name, row));
+                }
+                let expected = &naive::evaluate(&random, given) - &inherited;
+                assert_eq!(model(&own, &[]), expected, "seed {seed}, world {world}\n{random}");
+                in_worlds += expected.len();
+            }
+        }
+    }
+    assert!(in_worlds > 2_000, "the worlds add too little to tell: {in_worlds}");
+}
+
+/// So many different values that the worlds are cut into bands, halfway through.
+#[test]
+fn siblings_with_values_of_their_own_do_not_mix_them() {
+    let text = ".decl given(x: number) .input given .decl value(x: number) .decl gap(d: number)
+        value(x) :- given(x). value(x + 1) :- given(x).
+        gap(y - x) :- value(x), value(y), x < y. .output gap";
+    let (program, terms) = (Program::parse("test.dl", text).unwrap(), Terms::new());
+    let worlds = Worlds::new(&program, &terms, &[&["given"]]).unwrap();
+    let given =
+        |world: usize| [world * 100, world * 100 + 10 + world % 7].map(|x| [Term::index(x)]);
+    let siblings = worlds.siblings();
+    let mut family = siblings.under(&Facts::default(), &[]);
+    for part in [0..100, 100..700] {
+        let rows = Vec::from_iter(part.flat_map(|world| given(world).map(|row| (row, world))));
+        family.add("given", rows.iter().map(|(row, w)| (&row[..], WorldSet::from_iter([*w]))));
+        family.close().unwrap();
+    }
+    for world in 0..700 {
+        let gaps = family.rows("gap").filter(|(_, worlds)| worlds.contains(world));
+        let expected = [1, 9 + world % 7, 10 + world % 7, 11 + world % 7].map(Term::index);
+        assert_eq!(Vec::from_iter(gaps.map(|(row, _)| row[0])), expected, "world {world}");
+    }
 }
 
 /// Large enough for threads, shards, several runs and hashed lookups.

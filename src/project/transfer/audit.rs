@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::datalog::{self, Engine, Facts, Plan, Table, Term, Terms, Value, lineage};
 use crate::error::Result;
 use crate::source::{Mapping, Names, Pattern, PredicateKind, Tables};
-use crate::transfer::closer;
+use crate::transfer::assertions;
 use crate::transfer::domains::{Columns, Domain};
 
 /// Why a row is traced.
@@ -84,7 +84,7 @@ impl Sources<'_> {
             PredicateKind::ALL
                 .into_iter()
                 .flat_map(of_kind)
-                .map(|(kind, row)| (kind, row, closer::is_outcome(outcome, kind, &row[1..])))
+                .map(|(kind, row)| (kind, row, assertions::is_outcome(outcome, kind, &row[1..])))
                 .collect_vec()
         };
         let has_outcome =

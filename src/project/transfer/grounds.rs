@@ -41,7 +41,7 @@ pub struct Premise {
 impl Study {
     /// What the models predict, as a clause.
     pub fn target_in_words(&self) -> String {
-        let Pattern { kind, predicate, arguments } = self.closures.closer().target();
+        let Pattern { kind, predicate, arguments } = self.closures.target();
         let something = self.ontology.terms().text("something");
         let mut row = arguments.iter().map(|argument| argument.unwrap_or(something)).collect_vec();
         row.insert(1, *predicate);
@@ -58,7 +58,7 @@ impl Study {
     pub fn grounds(&self, asked: &[(&str, &str)]) -> Result<Vec<Grounds>> {
         let (closures, vocabulary, terms) =
             (&self.closures, &self.vocabulary, self.ontology.terms());
-        let named = knowledge::named(closures, &self.placeholders, vocabulary, terms);
+        let named = knowledge::named(closures, &self.local.placeholders, vocabulary, terms);
         let imported = self.external.of_each(&self.roots);
         let in_order = |axioms: Vec<Axiom>| {
             axioms.into_iter().sorted_by_cached_key(|axiom| self.ontology.describe(axiom))

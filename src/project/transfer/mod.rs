@@ -27,14 +27,14 @@ pub use sweep::{Sweep, SweepRow};
 pub use update::Update;
 
 use super::ProjectFile;
-use crate::datalog::{Engine, Facts, Plan, Term, Terms};
+use crate::datalog::{Engine, Facts, Plan, Terms};
 use crate::error::{Error, Result};
 use crate::owl::{Axiom, LeftOut, Ontology, Vocabulary};
 use crate::progress::Progress;
 use crate::reason::Reasoner;
 use crate::rules::Rules;
 use crate::source::{ChangeStream, Names};
-use crate::transfer::closures::{Closures, Member};
+use crate::transfer::closures::{Closures, Local, Member, Times};
 use crate::transfer::encoding::{self, Input};
 use crate::transfer::evidence::{self, Knowledge};
 use crate::transfer::learning::{self, DomainData, Transfers};
@@ -78,15 +78,13 @@ pub struct Study {
     pub settings: Settings,
     options: Options,
     file: ProjectFile,
-    /// The ontology, and the assertions that hold for every sample.
-    base: Facts,
+    local: Local,
     audit: Option<Audit>,
     ontology: Ontology,
     vocabulary: Vocabulary,
     closures: Closures,
     bases: external::Bases,
     external: External,
-    placeholders: Vec<Term>,
     roots: Vec<roots::Roots>,
     dropped: Vec<Dropped>,
     inputs: Vec<Input>,
@@ -121,17 +119,10 @@ impl Study {
         let names = Names::new(&vocabulary, &file.prefixes, &terms);
         let bases = external::settings(&file, &options)?;
 
-        let Mapped { closer, base, domains, placeholders, audit } =
+        let Mapped { closer, local, domains, audit } =
             samples::map(&file, &settings, &ontology, &names, &options, with_audit)?;
-        let mut closures = Closures::new(
-            closer,
-            &base,
-            domains,
-            &placeholders,
-            settings.min_support,
-            *engine,
-            *progress,
-        )?;
+        let mut closures =
+            Closures::new(closer, &local, domains, settings.min_support, *engine, *progress)?;
 
         usable::refuse_leak(&closures, &file, &terms)?;
 
@@ -148,11 +139,10 @@ impl Study {
             vocabulary,
             closures,
             file,
-            base,
+            local,
             audit,
             bases,
             external: External::default(),
-            placeholders,
             roots: Vec::new(),
             dropped,
             inputs,
@@ -191,7 +181,14 @@ impl Study {
     fn import(&self, roots: &[roots::Roots]) -> Result<External> {
         let all =
             roots.iter().flat_map(|roots| roots.individuals.iter().copied()).unique().collect_vec();
-        External::import(&self.file, &self.bases, &self.names(), &self.base, &all, &self.options)
+        External::import(
+            &self.file,
+            &self.bases,
+            &self.names(),
+            &self.local.base,
+            &all,
+            &self.options,
+        )
     }
 
     fn names(&self) -> Names<'_> {
@@ -204,8 +201,8 @@ impl Study {
     }
 
     /// How long it took to map, close, label and tally the samples, before any import.
-    pub fn closing_time(&self) -> std::time::Duration {
-        self.closures.closing_time
+    pub fn closing_times(&self) -> Times {
+        self.closures.times
     }
 
     /// Trains every transfer, or takes its result from the project's state.
@@ -216,7 +213,12 @@ impl Study {
 
     /// The entailments of each domain, as they stand now.
     pub fn knowledge(&self) -> Knowledge {
-        knowledge::of(&self.closures, &self.placeholders, &self.vocabulary, self.ontology.terms())
+        knowledge::of(
+            &self.closures,
+            &self.local.placeholders,
+            &self.vocabulary,
+            self.ontology.terms(),
+        )
     }
 
     /// Opens a stream of changes, to read with the project's prefixes and then to [`apply`](Self::apply).

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::owl::iri::STANDARD_PREFIXES;
 use crate::owl::{Axiom, Kind, Prefixes};
 use crate::source::PredicateKind;
-use crate::transfer::closer::is_outcome;
+use crate::transfer::assertions::is_outcome;
 use crate::transfer::closures::Member;
 
 impl Study {
@@ -42,12 +42,12 @@ impl Study {
         with_outcome: bool,
         further: &[(PredicateKind, &[Term])],
     ) -> Result<Vec<Axiom>> {
-        let (terms, closer) = (self.ontology.terms(), self.closures.closer());
-        let own = closer.mapped(&member.domain, &[sample])?;
+        let (terms, mapping) = (self.ontology.terms(), &self.local.mapping);
+        let own = mapping.run(&member.domain.rows[sample as usize..][..1])?;
         let mut rows = PredicateKind::ALL
             .into_iter()
             .flat_map(|kind| own.rows(kind.asserted()).map(move |row| (kind, &row[1..])))
-            .filter(|(kind, row)| with_outcome || !is_outcome(closer.outcome(), *kind, row))
+            .filter(|(kind, row)| with_outcome || !is_outcome(&mapping.outcome, *kind, row))
             .collect_vec();
         let mut reached = member.domain.keys.clone();
         for (kind, row) in rows.iter().chain(further) {
@@ -56,17 +56,19 @@ impl Study {
         let mut described = HashSet::new();
         while let Some(individual) = reached.pop() {
             if described.insert(individual) {
-                reached.extend(self.base.with_prefix("has_link", &[individual]).map(|row| row[2]));
+                reached.extend(
+                    self.local.base.with_prefix("has_link", &[individual]).map(|row| row[2]),
+                );
             }
         }
         for (individual, kind) in described.into_iter().cartesian_product(PredicateKind::ALL) {
             rows.extend(
-                self.base.with_prefix(kind.asserted(), &[individual]).map(|row| (kind, row)),
+                self.local.base.with_prefix(kind.asserted(), &[individual]).map(|row| (kind, row)),
             );
         }
         let named =
             rows.into_iter().filter(|(_, row)| matches!(terms.value(row[0]), Value::Iri(_)));
-        let keys = (self.placeholders.iter().zip(&member.domain.keys))
+        let keys = (self.local.placeholders.iter().zip(&member.domain.keys))
             .map(|(name, key)| Axiom::new(Kind::SameIndividual, &[*name, *key]));
         Ok(keys.chain(named.map(|(kind, row)| assertion(kind, row))).collect())
     }

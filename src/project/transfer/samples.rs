@@ -4,22 +4,22 @@ use itertools::Itertools;
 
 use super::Options;
 use super::audit::{Audit, Sources};
-use crate::datalog::{self, Facts, Plan, Term, Terms, Value};
+use crate::datalog::{self, Plan, Term, Terms, Value};
 use crate::error::{Error, Result};
 use crate::owl::Ontology;
 use crate::project::ProjectFile;
 use crate::source::{self, Database, Mapping, MappingOptions, Names, PredicateKind};
+use crate::transfer::assertions::SampleMapping;
 use crate::transfer::closer::Closer;
+use crate::transfer::closures::Local;
 use crate::transfer::domains::{self, Columns, Domain};
 use crate::transfer::settings::Settings;
 
 /// What the tables give.
 pub struct Mapped {
     pub closer: Closer,
-    /// The ontology, and the assertions that hold for every sample.
-    pub base: Facts,
+    pub local: Local,
     pub domains: Vec<Domain>,
-    pub placeholders: Vec<Term>,
     pub audit: Option<Audit>,
 }
 
@@ -110,13 +110,10 @@ pub fn map(
             .iter()
             .for_each(|table| base.table_mut(relation, table.arity()).extend(table));
     }
-    Ok(Mapped {
-        placeholders: settings.domain.iter().map(|name| names.individual(name)).try_collect()?,
-        closer: Closer::new(&options.rules, terms, samples, &mapped, target, outcome)?,
-        audit,
-        base,
-        domains,
-    })
+    let placeholders = settings.domain.iter().map(|name| names.individual(name)).try_collect()?;
+    let mapping = SampleMapping::new(samples, &mapped, outcome, terms)?;
+    let closer = Closer::new(&options.rules, terms, target)?;
+    Ok(Mapped { closer, local: Local { base, mapping, placeholders }, domains, audit })
 }
 
 /// A plain value names the individual that it would in a mapping's head.
