@@ -39,7 +39,7 @@ enum Command {
     /// Explain a classifier, or the transfer of a model between domains
     #[command(subcommand)]
     Explain(Explain),
-    /// Keep a transfer explanation or a hierarchy current as axioms arrive or are withdrawn
+    /// Keep an answer current as axioms, rows, labels and files change
     Watch(watch::Arguments),
     /// Start a project: a working example, or a draft for a database
     Init(init::Arguments),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::options::{output_file, print};
 use super::{Options, Verdict};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files;
 use crate::owl::LeftOut;
 use crate::project::transfer::{self as project, Keep, Study};
@@ -46,7 +46,7 @@ pub struct Arguments {
 }
 
 /// The options of every command that runs a transfer project.
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args, Default)]
 pub struct StudyArguments {
     /// Make the paper's choices where the defaults differ, except those that leak
     #[arg(long)]
@@ -57,7 +57,7 @@ pub struct StudyArguments {
     /// Import from this RDF file in place of the project's knowledge base; may be repeated
     #[arg(long, value_name = "FILE")]
     external: Vec<PathBuf>,
-    /// Keep pinned inputs and trained results here [default: .surnia beside the project file]
+    /// Keep pinned inputs, trained results and commits here [default: .surnia beside the project file]
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
     /// Neither read nor write any state
@@ -69,6 +69,20 @@ pub struct StudyArguments {
 }
 
 impl StudyArguments {
+    pub fn keep(&self) -> Keep {
+        let named = self.state.clone().map_or(Keep::BesideProject, Keep::In);
+        if self.no_state { Keep::Nothing } else { named }
+    }
+
+    /// For something that is no transfer project, but has state to keep.
+    pub fn refuse_all_but_state(&self) -> Result<()> {
+        if self.paper || self.top.is_some() || !self.external.is_empty() || self.repin {
+            let options = "`--paper`, `--top`, `--external` and `--repin`";
+            return Err(Error::input(format!("{options} are for a transfer project")));
+        }
+        Ok(())
+    }
+
     pub fn to_options(&self, options: &Options) -> Result<project::Options> {
         Ok(project::Options {
             rules: options.rules()?,
@@ -78,11 +92,7 @@ impl StudyArguments {
             paper: self.paper,
             top: self.top,
             external: self.external.clone(),
-            state: if self.no_state {
-                Keep::Nothing
-            } else {
-                self.state.clone().map_or(Keep::BesideProject, Keep::In)
-            },
+            state: self.keep(),
             repin: self.repin,
             target: None,
         })

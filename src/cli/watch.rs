@@ -1,126 +1,107 @@
 //! `surnia watch`
 
-use std::fmt::Display;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
-
-use serde::Serialize;
 
 use super::options::print;
 use super::transfer::StudyArguments;
 use super::{Options, Verdict, project_among};
-use crate::datalog::{Engine, Terms};
-use crate::error::{Error, ErrorKind, Result};
-use crate::owl::{LeftOut, Ontology};
-use crate::project::transfer::{self as project, Study};
-use crate::reason::Reasoner;
-use crate::report::commit::{CommitReport, PairReport};
+use crate::error::{Error, Result};
+use crate::project::Keep;
+use crate::project::watch::{
+    Cause, Feed, History, Step, Storage, Watch, WatchedOntology, WatchedProgram, WatchedStudy,
+};
+use crate::report::commit::Shown;
 use crate::report::qualified::Qualified;
-use crate::report::study::{StudyChanges, StudyReport};
-use crate::report::transfer::{Difference, TransferExplanation};
-use crate::source::ChangeStream;
-use crate::transfer::evidence;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A project file with a [transfer] table, or ontology files
+    /// A project file, ontology files, or rule files
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// `+ AXIOM`, `- AXIOM` and `commit` lines, or RDF Patch; `-` is standard input
-    #[arg(long, value_name = "FILE", default_value = "-")]
-    changes: PathBuf,
+    /// A file or a pipe of `+`, `-` and `commit` lines or of RDF Patch, or a folder of DBpedia Live
+    /// changesets [default: `-`, standard input]
+    #[arg(long, value_name = "FILE")]
+    changes: Option<PathBuf>,
+    /// When the changes end, go on watching the files, and the folder of changesets
+    #[arg(long)]
+    follow: bool,
+    /// Drop the stored commits of earlier runs, and start from the files alone
+    #[arg(long)]
+    forget: bool,
+    /// For rule files: the folder of the input facts [default: start with none]
+    #[arg(short = 'F', long, value_name = "DIR")]
+    facts: Option<PathBuf>,
+    /// For a project: keep this HTML report current
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     study: StudyArguments,
 }
 
 pub fn run(arguments: Arguments, options: &Options) -> Result<Verdict> {
-    // It is opened only after the first answer, since opening a pipe waits for its writer.
-    if arguments.changes != Path::new("-") {
-        arguments.changes.metadata().map_err(|cause| Error::io(&arguments.changes, cause))?;
+    let files = arguments.files.clone();
+    let is_rules = |file: &PathBuf| file.extension().is_some_and(|e| e.eq_ignore_ascii_case("dl"));
+    let is_program = files.iter().all(is_rules);
+    if arguments.facts.is_some() && !is_program {
+        return Err(Error::input("`--facts` is for rule files"));
     }
-    match project_among(&arguments.files) {
-        Some(project) => watch_study(project, &arguments, options)?,
-        None if arguments.study != StudyArguments::default() => {
-            return Err(Error::input(
-                "these options are for a transfer project, not for ontology files",
-            ));
-        }
-        None => watch_ontology(&arguments, options)?,
+    if arguments.html.is_some() && project_among(&files).is_none() {
+        return Err(Error::input("`--html` is for a project file"));
     }
-    Ok(Verdict::Done)
-}
-
-fn report<T: Serialize + Display + Default>(
-    commit: usize,
-    started: Instant,
-    outcome: Result<T>,
-    left_out: impl FnOnce() -> LeftOut,
-    options: &Options,
-) -> Result<()> {
-    let outcome = match outcome {
-        Err(error) if matches!(error.kind(), ErrorKind::Limit | ErrorKind::Lost) => {
-            return Err(error);
-        }
-        other => other,
-    };
-    let ms = started.elapsed().as_secs_f64() * 1000.0;
-    let error = outcome.as_ref().err().map(ToString::to_string);
-    let report = CommitReport { commit, ms, error, changes: outcome.unwrap_or_default() };
-    print(options.render(&Qualified::new(report, left_out()))?.as_bytes(), None)
-}
-
-fn watch_ontology(arguments: &Arguments, options: &Options) -> Result<()> {
-    let (started, terms) = (Instant::now(), Terms::new());
-    let ontology = Ontology::load(&arguments.files, &terms)?;
-    let (mut reasoner, first) = Reasoner::new(&ontology).with_rules(options.rules()?).watch()?;
-    let named = |pairs| PairReport::new(&pairs, &terms, ontology.prefixes());
-    report(0, started, Ok(named(first)), || reasoner.left_out(), options)?;
-    for (number, commit) in
-        (1..).zip(ChangeStream::open(&arguments.changes, ontology.prefixes(), &terms)?)
-    {
-        let started = Instant::now();
-        let outcome = commit.and_then(|commit| reasoner.apply(&commit)).map(named);
-        report(number, started, outcome, || reasoner.left_out(), options)?;
+    if let Some(project) = project_among(&files) {
+        let open = WatchedStudy::opener(project.to_owned(), arguments.study.to_options(options)?);
+        return arguments.watch(open, options);
     }
-    Ok(())
-}
-
-fn watch_study(project: &Path, arguments: &Arguments, options: &Options) -> Result<()> {
-    let started = Instant::now();
-    let run_options =
-        project::Options { engine: Engine::Live, ..arguments.study.to_options(options)? };
-    let mut study = Study::open(project, run_options)?;
-    let transfers = study.train()?;
-    let (scores, training) = (transfers.scores(), Some(transfers.summary()));
-    let explain = |study: &Study| {
-        let evidence = evidence::find(&study.knowledge(), &scores, &study.settings.evidence)?;
-        Ok(TransferExplanation { training: training.clone(), evidence })
-    };
-
-    let mut explanation = explain(&study)?;
-    if options.json {
-        let changes = StudyChanges {
-            difference: Difference::between(None, &explanation),
-            update: Default::default(),
-        };
-        report(0, started, Ok(changes), || study.left_out(), options)?;
+    arguments.study.refuse_all_but_state()?;
+    if is_program {
+        arguments.watch(WatchedProgram::opener(files, arguments.facts.clone()), options)
     } else {
-        let whole = StudyReport { study: study.summary(), explanation: Some(explanation.clone()) };
-        print(format!("{whole}\n").as_bytes(), None)?;
+        arguments.watch(WatchedOntology::opener(files, options.rules()?), options)
     }
-    for (number, commit) in (1..).zip(study.changes(&arguments.changes)?) {
-        let started = Instant::now();
-        let outcome = match commit.and_then(|commit| study.apply(&commit)) {
-            Ok(update) => {
-                let before = std::mem::replace(&mut explanation, explain(&study)?);
-                Ok(StudyChanges {
-                    difference: Difference::between(Some(&before), &explanation),
-                    update,
-                })
+}
+
+impl Arguments {
+    fn watch<W: Shown>(
+        &self,
+        open: impl FnMut(&History) -> Result<W>,
+        options: &Options,
+    ) -> Result<Verdict> {
+        let goes_on = self.follow || (self.changes.is_none() && has_no_input());
+        let feed = Feed::new(self.changes.as_deref().unwrap_or(Path::new("-")), goes_on)?;
+        let report = |watched: &W, step: Step<W::Difference>| {
+            // The page comes first, so that it is current by the time that the step is read.
+            if let Some(path) = self.html.as_deref().filter(|_| step.error.is_none()) {
+                watched.page()?.map_or(Ok(()), |page| print(page.as_bytes(), Some(path)))?;
             }
-            Err(refusal) => Err(refusal),
+            let is_start = matches!(step.cause, Cause::Start { .. });
+            let text = match (is_start && !options.json).then(|| watched.whole()).flatten() {
+                Some(text) => text,
+                None => options.render(&Qualified::new(step, watched.left_out()))?,
+            };
+            print(text.as_bytes(), None)
         };
-        report(number, started, outcome, || study.left_out(), options)?;
+        let (mut watch, start) = Watch::start(&self.storage(), options.progress(), open)?;
+        report(watch.watched(), start)?;
+        watch.follow(feed, report).map(|()| Verdict::Done)
     }
-    Ok(())
+
+    fn storage(&self) -> Storage {
+        let folder = match (self.study.keep(), project_among(&self.files)) {
+            (Keep::BesideProject, None) => None,
+            (keep, project) => keep.folder(project.and_then(Path::parent).unwrap_or(Path::new(""))),
+        };
+        let storage = folder.map(|folder| Storage::within(&folder, &self.files));
+        Storage { forget: self.forget, ..storage.unwrap_or_default() }
+    }
+}
+
+/// Whether standard input is a device such as /dev/null, as it is for a service.
+fn has_no_input() -> bool {
+    #[cfg(unix)]
+    return !std::io::stdin().is_terminal()
+        && std::fs::metadata("/dev/stdin")
+            .is_ok_and(|input| std::os::unix::fs::FileTypeExt::is_char_device(&input.file_type()));
+    #[cfg(not(unix))]
+    false
 }

@@ -1,6 +1,6 @@
 //! Relations as files, in Soufflé's form: one fact a line, with tabs between the columns.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ pub fn read(program: &Program, folder: &Path, terms: &Terms) -> Result<Facts> {
     let mut facts = Facts::default();
     for (name, form) in forms(program, Direction::Read) {
         let declared = program.declaration(name)?;
-        let path = folder.join(form.file.clone().unwrap_or_else(|| format!("{name}.facts")));
+        let path = input_path(folder, name, form);
         if !path.exists() {
             return Err(Error::io(path, format!("there is no such file for the input `{name}`"))
                 .help("name the folder of the facts with `-F`"));
@@ -24,6 +24,36 @@ pub fn read(program: &Program, folder: &Path, terms: &Terms) -> Result<Facts> {
         read_into(facts.table_mut(name, declared.columns.len()), &path, declared, form, terms)?;
     }
     Ok(facts)
+}
+
+/// The files that [`read`] reads.
+pub fn paths(program: &Program, folder: &Path) -> Vec<PathBuf> {
+    forms(program, Direction::Read).map(|(name, form)| input_path(folder, name, form)).collect()
+}
+
+/// One fact of the input `relation`.
+pub fn fact(
+    program: &Program,
+    relation: &str,
+    cells: &[String],
+    terms: &Terms,
+) -> Result<Vec<Term>> {
+    let inputs = || forms(program, Direction::Read).map(|(name, _)| name);
+    if !inputs().any(|name| name == relation) {
+        let unknown = Error::input(format!("`{relation}` is no input relation"));
+        return Err(unknown.suggest(relation, inputs()));
+    }
+    let columns = &program.declaration(relation)?.columns;
+    if cells.len() != columns.len() {
+        let (width, given) = (columns.len(), cells.len());
+        return Err(Error::input(format!("`{relation}` has {width} columns, not {given}")));
+    }
+    let values = cells.iter().zip(columns).map(|(cell, column)| value(cell, column, terms));
+    values.try_collect().map_err(Error::input)
+}
+
+fn input_path(folder: &Path, name: &str, form: &FileForm) -> PathBuf {
+    folder.join(form.file.clone().unwrap_or_else(|| format!("{name}.facts")))
 }
 
 fn forms(program: &Program, direction: Direction) -> impl Iterator<Item = &(String, FileForm)> {
@@ -57,14 +87,17 @@ fn read_into(
                 .help(format!("columns are separated by {delimiter}, and nothing is quoted")));
         }
         row.clear();
-        for (cell, (name, kind)) in cells.iter().zip(columns) {
-            let wanted = if *kind == Type::Number { "a whole number" } else { "a number" };
-            let refuse = || fault(format!("`{name}` must be {wanted}, not {cell:?}"));
-            row.push(parse(cell, *kind, terms).ok_or_else(refuse)?);
+        for (cell, column) in cells.iter().zip(columns) {
+            row.push(value(cell, column, terms).map_err(fault)?);
         }
         table.push(&row);
     }
     Ok(())
+}
+
+fn value(cell: &str, (name, kind): &(String, Type), terms: &Terms) -> Result<Term, String> {
+    let wanted = if *kind == Type::Number { "a whole number" } else { "a number" };
+    parse(cell, *kind, terms).ok_or_else(|| format!("`{name}` must be {wanted}, not {cell:?}"))
 }
 
 fn parse(cell: &str, kind: Type, terms: &Terms) -> Option<Term> {

@@ -7,35 +7,57 @@ use crate::error::Result;
 pub struct Maintained {
     plan: Plan,
     live: Option<Live>,
+    /// The inputs are these, after the `unmerged` changes. Merging costs as much as the tables are
+    /// long, so it waits until they are needed whole.
     inputs: Facts,
+    unmerged: Vec<Changes>,
     outputs: Facts,
 }
+
+/// How many changes may wait to be merged.
+const MAX_UNMERGED: usize = 256;
 
 impl Maintained {
     pub fn new(plan: Plan, inputs: Facts, engine: Engine) -> Result<Self> {
         let live = (engine == Engine::Live).then(|| Live::start(&plan));
-        let mut maintained =
-            Maintained { plan, live, inputs: Facts::default(), outputs: Facts::default() };
+        let (unmerged, outputs) = Default::default();
+        let mut maintained = Maintained { plan, live, inputs: Facts::default(), unmerged, outputs };
         maintained.set(inputs)?;
         Ok(maintained)
     }
 
     /// Replaces the inputs, and gives the change to the outputs. After an error nothing has changed.
     pub fn set(&mut self, inputs: Facts) -> Result<Changes> {
-        let changes = match &mut self.live {
-            Some(live) => {
-                let Changes { added, removed } = Changes::between(&self.inputs, &inputs);
-                let changes = live.commit(&added, &removed)?;
-                self.outputs.apply(&changes);
-                changes
-            }
-            None => {
-                let outputs = self.plan.run(&inputs, Engine::Batch)?;
-                let before = std::mem::replace(&mut self.outputs, outputs);
-                Changes::between(&before, &self.outputs)
-            }
+        let changes = if self.live.is_some() {
+            let given = Changes::between(self.inputs(), &inputs);
+            self.commit(&given)?
+        } else {
+            let outputs = self.plan.run(&inputs, Engine::Batch)?;
+            let before = std::mem::replace(&mut self.outputs, outputs);
+            Changes::between(&before, &self.outputs)
         };
         self.inputs = inputs;
+        Ok(changes)
+    }
+
+    /// As [`Maintained::set`], given the difference. What it adds must be new, and what it removes there.
+    pub fn change(&mut self, given: Changes) -> Result<Changes> {
+        if self.live.is_none() {
+            let mut inputs = self.inputs.clone();
+            inputs.apply(&given);
+            return self.set(inputs);
+        }
+        let changes = self.commit(&given)?;
+        self.unmerged.push(given);
+        if self.unmerged.len() >= MAX_UNMERGED {
+            self.inputs();
+        }
+        Ok(changes)
+    }
+
+    fn commit(&mut self, Changes { added, removed }: &Changes) -> Result<Changes> {
+        let changes = self.live.as_mut().expect("the executor is live").commit(added, removed)?;
+        self.outputs.apply(&changes);
         Ok(changes)
     }
 
@@ -44,7 +66,10 @@ impl Maintained {
         self.plan.inputs().any(|(name, _)| name == relation)
     }
 
-    pub fn inputs(&self) -> &Facts {
+    pub fn inputs(&mut self) -> &Facts {
+        if let Some(changes) = self.unmerged.drain(..).reduce(Changes::then) {
+            self.inputs.apply(&changes);
+        }
         &self.inputs
     }
 

@@ -1,5 +1,6 @@
 //! An ontology: the axioms of some files and of what they import.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -29,6 +30,8 @@ pub struct Ontology {
     prefixes: Prefixes,
     facts: Facts,
     left_out: LeftOut,
+    /// The part of `left_out` that became no axiom.
+    left_unread: LeftOut,
     unread: Option<(&'static str, String)>,
     vocabulary: OnceLock<Vocabulary>,
 }
@@ -67,6 +70,7 @@ impl Ontology {
             prefixes: Prefixes::new(),
             facts: Normaliser::new(terms).facts(),
             left_out: LeftOut::default(),
+            left_unread: LeftOut::default(),
             unread: None,
             vocabulary: OnceLock::new(),
         };
@@ -86,6 +90,7 @@ impl Ontology {
                 ontology.left_out.add(cause, || (example, Some(place)));
             }
         }
+        ontology.left_unread = ontology.left_out.clone();
         ontology.normalise(0);
         ontology
     }
@@ -118,6 +123,24 @@ impl Ontology {
         self.axioms.extend(axioms.into_iter().map(|axiom| Stated { axiom, file, line: 0 }));
         self.vocabulary.take();
         self.normalise(first);
+    }
+
+    /// This ontology with each of these axioms added (true) or withdrawn (false).
+    pub fn edited(&self, changes: &[(Axiom, bool)]) -> Ontology {
+        let withdrawn: HashSet<_> = changes.iter().filter(|(_, is)| !is).map(|(a, _)| a).collect();
+        let mut edited = self.clone();
+        edited.axioms.retain(|stated| !withdrawn.contains(&stated.axiom));
+        edited.facts = Normaliser::new(&self.terms).facts();
+        edited.left_out = self.left_unread.clone();
+        edited.normalise(0);
+        let added = changes.iter().filter(|(_, is)| *is).map(|(axiom, _)| axiom.clone());
+        edited.extend("a change", added);
+        edited
+    }
+
+    /// The files that were read, imports included.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     pub fn terms(&self) -> &Terms {

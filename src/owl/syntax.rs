@@ -83,7 +83,7 @@ macro_rules! constructors {
         pub enum Kind { $($($name,)+)+ }
 
         impl Kind {
-            const ALL: &[Kind] = &[$($(Kind::$name,)+)+];
+            pub(crate) const ALL: &[Kind] = &[$($(Kind::$name,)+)+];
 
             pub fn name(self) -> &'static str {
                 match self { $($(Kind::$name => stringify!($name),)+)+ }

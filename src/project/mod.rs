@@ -2,7 +2,10 @@
 
 pub mod classifier;
 mod file;
+mod keep;
 pub mod starter;
 pub mod transfer;
+pub mod watch;
 
 pub use file::ProjectFile;
+pub use keep::Keep;

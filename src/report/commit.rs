@@ -1,66 +1,97 @@
-//! One commit of `watch`, whatever is watched.
+//! One step of `watch`, in words.
 
 use std::fmt::{self, Display, Formatter};
 
+use itertools::Itertools;
 use serde::Serialize;
 
+use super::html;
+use super::study::StudyReport;
+use super::transfer::TransferExplanation;
 use super::transfer::words::paragraph;
-use crate::datalog::{Term, Terms};
-use crate::owl::Prefixes;
+use crate::error::Result;
 use crate::owl::iri::abbreviate;
-use crate::reason::PairChanges;
+use crate::project::watch::{
+    Cause, FactChanges, Pairs, Step, Watched, WatchedOntology, WatchedProgram, WatchedStudy,
+};
 
-/// Commit 0 is the start. A refused commit has an `error`, and no changes.
-#[derive(Serialize)]
-pub struct CommitReport<T> {
-    pub commit: usize,
-    /// The time to bring the answer up to date.
-    pub ms: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-    #[serde(flatten)]
-    pub changes: T,
+/// Something watched, as a reader sees it.
+pub trait Shown: Watched<Difference: Serialize + Display> {
+    /// The text to start with, if that is more than what the start adds.
+    fn whole(&self) -> Option<String> {
+        None
+    }
+
+    /// Its HTML report, if it has one now.
+    fn page(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
 }
 
-impl<T: Display> Display for CommitReport<T> {
+impl Shown for WatchedOntology {}
+
+impl Shown for WatchedProgram {}
+
+impl Shown for WatchedStudy {
+    fn whole(&self) -> Option<String> {
+        let explanation = Some(explanation(self));
+        Some(format!("{}\n", StudyReport { study: self.study().summary(), explanation }))
+    }
+
+    fn page(&self) -> Result<Option<String>> {
+        let page = || html::study(self.study(), &self.transfers().scores(), &explanation(self));
+        self.has_scores().then(page).transpose()
+    }
+}
+
+fn explanation(watched: &WatchedStudy) -> TransferExplanation {
+    let (training, evidence) = (Some(watched.transfers().summary()), watched.evidence().clone());
+    TransferExplanation { training, evidence }
+}
+
+impl<D: Display> Display for Step<D> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let commit = self.commit;
+        match &self.cause {
+            Cause::Start { resumed: 0 } | Cause::Changes => write!(f, "Commit {commit}"),
+            Cause::Start { resumed } => write!(f, "Resumed after commit {resumed}"),
+            Cause::Files { files } => {
+                write!(f, "Commit {commit}, a change to {},", files.join(", "))
+            }
+            Cause::Training => write!(f, "Training has caught up with commit {commit}"),
+        }?;
         if let Some(error) = &self.error {
-            writeln!(f, "Commit {} is refused", self.commit)?;
+            writeln!(f, " is refused")?;
             return paragraph(f, error);
         }
-        writeln!(f, "Commit {} ({:.0} ms)", self.commit, self.ms)?;
+        writeln!(f, " ({:.0} ms)", self.ms)?;
         self.changes.fmt(f)
     }
 }
 
-/// The pairs of a class and a superclass, or of an individual and a class, that came and went.
-#[derive(Default, Serialize)]
-pub struct PairReport<'a> {
-    added: Vec<[std::borrow::Cow<'a, str>; 2]>,
-    removed: Vec<[std::borrow::Cow<'a, str>; 2]>,
-    #[serde(skip)]
-    prefixes: Prefixes,
-}
-
-impl<'a> PairReport<'a> {
-    pub fn new(pairs: &PairChanges, terms: &'a Terms, prefixes: &Prefixes) -> Self {
-        let names = |pairs: &[[Term; 2]]| {
-            pairs.iter().map(|pair| pair.map(|name| terms.show(name))).collect()
+impl Display for Pairs {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let ([added, removed], Some((_, prefixes))) = (self.iris(), &self.names) else {
+            return Ok(());
         };
-        PairReport {
-            added: names(&pairs.added),
-            removed: names(&pairs.removed),
-            prefixes: prefixes.clone(),
+        for (sign, pairs) in [('-', removed), ('+', added)] {
+            for pair in pairs {
+                let [below, above] = pair.each_ref().map(|name| abbreviate(prefixes, name));
+                writeln!(f, "  {sign} {below} is a {above}")?;
+            }
         }
+        Ok(())
     }
 }
 
-impl Display for PairReport<'_> {
+impl Display for FactChanges {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        for (sign, pairs) in [('-', &self.removed), ('+', &self.added)] {
-            for pair in pairs {
-                let [below, above] = pair.each_ref().map(|name| abbreviate(&self.prefixes, name));
-                writeln!(f, "  {sign} {below} is a {above}")?;
+        for (sign, relations) in [('-', &self.removed), ('+', &self.added)] {
+            for (relation, rows) in relations {
+                for row in rows.as_array().into_iter().flatten() {
+                    let cells = row.as_array().into_iter().flatten().join(", ");
+                    writeln!(f, "  {sign} {relation}({cells})")?;
+                }
             }
         }
         Ok(())

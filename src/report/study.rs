@@ -4,11 +4,12 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 
+use super::transfer::TransferExplanation;
 use super::transfer::words::{bullet, counted, paragraph};
-use super::transfer::{Difference, TransferExplanation};
 use crate::project::transfer::{
-    Audit, DomainSummary, LaterRows, ShownSample, Summary, Sweep, SweepRow, Update,
+    Audit, DomainSummary, LaterRows, ShownSample, Summary, Sweep, SweepRow,
 };
+use crate::project::watch::StudyChanges;
 use crate::transfer::import::{Decision, Outcome};
 
 /// How many items of a long list the text names.
@@ -157,19 +158,20 @@ impl Display for Sweep {
     }
 }
 
-/// What one commit changed in a watched study.
-#[derive(Default, Serialize)]
-pub struct StudyChanges {
-    #[serde(flatten)]
-    pub difference: Difference,
-    #[serde(flatten)]
-    pub update: Update,
-}
-
 impl Display for StudyChanges {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        paragraph(f, format!("Closed {} again.", counted(self.update.samples_closed, "sample")))?;
+        if self.update.samples_closed > 0 || self.trained == 0 {
+            let samples = counted(self.update.samples_closed, "sample");
+            paragraph(f, format!("Closed {samples} again."))?;
+        }
+        if self.trained > 0 {
+            paragraph(f, format!("Trained {}.", counted(self.trained, "transfer")))?;
+        }
         list(f, self.update.decisions.iter().map(ToString::to_string), NAMED)?;
+        if !self.fti_behind.is_empty() {
+            let domains = self.fti_behind.join(", ");
+            paragraph(f, format!("FTI is behind for {domains}, until training catches up."))?;
+        }
         self.difference.fmt(f)
     }
 }

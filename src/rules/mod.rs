@@ -3,7 +3,7 @@
 mod contract;
 mod edits;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::datalog::Program;
 use crate::error::{Error, Result};
@@ -76,6 +76,17 @@ impl Rules {
     /// Every file as one program, to read and not to run.
     pub fn all(&self) -> Result<Program> {
         self.program(&BUILT_IN.iter().map(|(name, _)| *name).collect::<Vec<_>>())
+    }
+
+    /// These rules as their files are now.
+    pub fn reread(&self) -> Result<Self> {
+        Rules::new(self.edits.clone())
+    }
+
+    /// The user's files among them.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let is_read = |file: &&RuleFile| !self.edits.is_empty() && Path::new(&file.path).is_file();
+        self.files.iter().filter(is_read).map(|file| PathBuf::from(&file.path)).collect()
     }
 
     /// The named files, with what was added to them, parsed as one program.

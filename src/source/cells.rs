@@ -129,6 +129,21 @@ pub fn from_cell(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|text| is_formula(text)).unwrap_or(cell)
 }
 
+/// The value of one more cell in a column of numbers, if it is one, or in any other column.
+pub(super) fn cell_among(
+    cell: &str,
+    numbers: bool,
+    spelling: &Spelling,
+    terms: &Terms,
+) -> Option<Term> {
+    match numbers {
+        true if spelling.is_missing_number(cell) => Some(Term::MISSING),
+        true => Number::parse(cell, spelling.decimal.unwrap_or('.')).map(|n| n.term(terms)),
+        false if spelling.is_missing(cell) => Some(Term::MISSING),
+        false => Some(plain_value(cell, terms)),
+    }
+}
+
 /// A column being read. Each distinct cell is kept, and later parsed, once.
 pub(super) struct Column<'a> {
     name: &'a str,

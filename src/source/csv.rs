@@ -28,7 +28,7 @@ pub struct Csv {
 }
 
 /// Some columns of a table, as terms.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Columns {
     /// The line on which each row starts.
     pub lines: Vec<u32>,

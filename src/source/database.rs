@@ -1,12 +1,16 @@
 //! A database: named tables whose columns can be read as terms.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 use super::cells::Spelling;
-use super::csv::{Columns, Csv};
+use super::changes::Change;
+use super::csv::{Columns, Csv, find_name};
+use super::held::Held;
 use super::sql::{self, Connection, DeclaredKey, Sqlite};
 use crate::datalog::{Term, Terms};
 use crate::error::{Error, Place, Result};
@@ -18,9 +22,17 @@ pub struct Database {
     files: Vec<TableFile>,
     spelling: Spelling,
     is_sql: bool,
+    /// The files whose change is a change to the tables.
+    stored_in: Vec<PathBuf>,
+    /// The tables that have been edited and, if it `holds_all`, those that have been read.
+    held: Mutex<BTreeMap<usize, Arc<Held>>>,
+    holds_all: bool,
     /// For CSV files, there is one only once SQL has to read them.
     connection: Mutex<Option<Box<dyn Connection>>>,
 }
+
+/// The tables as they were before an edit.
+pub struct Unedited(BTreeMap<usize, Arc<Held>>);
 
 struct TableFile {
     /// For a SQL table, just a name for messages. Its "lines" are then its rows.
@@ -78,14 +90,88 @@ impl Database {
         } else {
             (csv_files(source)?, None)
         };
+        let stored_in = match connection {
+            None => tables.iter().map(|(_, path)| path.clone()).collect(),
+            Some(_) if sql::is_url(source) => Vec::new(),
+            // SQLite may keep its latest transactions in a log beside the file.
+            Some(_) => vec![
+                source.into(),
+                [source.as_os_str(), "-wal".as_ref()].join("".as_ref() as &std::ffi::OsStr).into(),
+            ],
+        };
         let file = |(name, path)| (name, TableFile { path, opened: Mutex::default() });
         let (names, files) = tables.into_iter().sorted().map(file).unzip();
         let (is_sql, connection) = (connection.is_some(), Mutex::new(connection));
-        Ok(Database { names, files, spelling: Spelling::default(), is_sql, connection })
+        let (spelling, held, holds_all) = Default::default();
+        Ok(Database { names, files, spelling, is_sql, stored_in, held, holds_all, connection })
     }
 
     pub fn with_spelling(self, spelling: Spelling) -> Database {
         Database { spelling, ..self }
+    }
+
+    /// Keeps each table as it was first read, so that edits start from what an answer was made of.
+    pub fn holding(self) -> Database {
+        Database { holds_all: true, ..self }
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        &self.stored_in
+    }
+
+    /// Adds and removes the rows among `changes`, in memory only: all of them, or after an error
+    /// none. Gives what [`Database::restore`] takes, unless there were no rows.
+    pub fn edit<'a>(
+        &mut self,
+        changes: impl IntoIterator<Item = &'a Change>,
+        terms: &Terms,
+    ) -> Result<Option<Unedited>> {
+        let mut by_table = BTreeMap::<usize, Vec<_>>::new();
+        for (change, row) in changes.into_iter().filter_map(|change| Some((change, change.row()?)))
+        {
+            let table = find_name("table", &self.names, &row.table);
+            let table = table.map_err(|error| error.at(change.place.clone()))?;
+            by_table.entry(table).or_default().push((change, row));
+        }
+        let mut edited = Vec::new();
+        for (table, rows) in by_table {
+            let mut held = Held::clone(&*self.hold(table, &self.header(table)?, &[], terms)?);
+            held.edit(&rows, &self.spelling, terms)?;
+            edited.push((table, Arc::new(held)));
+        }
+        let before = (!edited.is_empty()).then(|| Unedited(self.held.get_mut().clone()));
+        self.held.get_mut().extend(edited);
+        Ok(before)
+    }
+
+    pub fn restore(&mut self, Unedited(tables): Unedited) {
+        *self.held.get_mut() = tables;
+    }
+
+    /// The whole table. The columns at `positions` get the values that they would if read alone.
+    fn hold(
+        &self,
+        table: usize,
+        header: &[String],
+        positions: &[usize],
+        terms: &Terms,
+    ) -> Result<Arc<Held>> {
+        if let Some(held) = self.held.lock().get(&table) {
+            return Ok(held.clone());
+        }
+        let mut columns = self.read(table, header, positions, &self.spelling, terms)?;
+        let others = (0..header.len()).filter(|at| !positions.contains(at)).collect_vec();
+        // No rule reads the others, so a doubt about their decimal mark is no reason to stop.
+        let decided = Spelling { decimal: Some('.'), ..self.spelling.clone() };
+        let read = |spelling| self.read(table, header, &others, spelling, terms);
+        let more = read(&self.spelling).or_else(|_| read(&decided))?;
+        if more.lines.len() != columns.lines.len() {
+            return Err(Error::io(self.path(table), "the table changed while it was being read"));
+        }
+        let values = positions.iter().zip(columns.values).chain(others.iter().zip(more.values));
+        columns.values = values.sorted_by_key(|(at, _)| **at).map(|(_, column)| column).collect();
+        let held = Arc::new(Held { header: header.to_vec(), columns, is_edited: false });
+        Ok(self.held.lock().entry(table).or_insert(held).clone())
     }
 
     /// The tables, in order. A table is known by its position here.
@@ -116,6 +202,9 @@ impl Database {
 
     /// The names of a table's columns.
     pub fn header(&self, table: usize) -> Result<Vec<String>> {
+        if let Some(held) = self.held.lock().get(&table) {
+            return Ok(held.header.clone());
+        }
         if self.is_sql {
             return self.ask(table, |sql, name| {
                 sql.header(&format!("SELECT * FROM {}", sql::quoted(name)))
@@ -142,6 +231,20 @@ impl Database {
         positions: &[usize],
         terms: &Terms,
     ) -> Result<Columns> {
+        if self.holds_all || self.held.lock().contains_key(&table) {
+            return Ok(self.hold(table, header, positions, terms)?.select(positions));
+        }
+        self.read(table, header, positions, &self.spelling, terms)
+    }
+
+    fn read(
+        &self,
+        table: usize,
+        header: &[String],
+        positions: &[usize],
+        spelling: &Spelling,
+        terms: &Terms,
+    ) -> Result<Columns> {
         if self.is_sql {
             let names = positions.iter().map(|&position| sql::quoted(&header[position]));
             let selected = names.pad_using(1, |_| "1".to_owned()).join(", ");
@@ -165,7 +268,7 @@ impl Database {
         if csv.header() != header {
             return Err(Error::io(csv.path(), "the header has changed since the mapping was read"));
         }
-        csv.columns(positions, &self.spelling, terms)
+        csv.columns(positions, spelling, terms)
     }
 
     /// A connection that can run `queries`. The CSV files that they mention are copied into SQLite.
@@ -174,6 +277,12 @@ impl Database {
         queries: &[&str],
         terms: &Terms,
     ) -> Result<MappedMutexGuard<'_, Box<dyn Connection>>> {
+        if self.is_sql && self.held.lock().values().any(|table| table.is_edited) {
+            return Err(Error::input(
+                "R2RML runs its SQL in the database, which cannot see this row",
+            )
+            .help("make the change in the database itself"));
+        }
         if !self.is_sql {
             let (mut copy, queries) = (Sqlite::in_memory()?, queries.join(" ").to_lowercase());
             for table in self.names.iter().positions(|name| queries.contains(&name.to_lowercase()))

@@ -19,7 +19,7 @@ pub struct Closer {
     pub worlds: Worlds,
     samples: Siblings,
     terms: Terms,
-    pub target: Pattern,
+    target: Pattern,
 }
 
 /// What only the closing without external knowledge reads.

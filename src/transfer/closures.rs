@@ -1,5 +1,6 @@
 //! The closures of all domains, kept current as external knowledge comes and goes.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -15,17 +16,24 @@ use super::tally::{Entailment, Samples, Tally};
 use crate::datalog::{Changes, Engine, Facts, Maintained, Term, Value, Worlds};
 use crate::error::{Error, ErrorKind, Result};
 use crate::progress::{Progress, Stage};
-use crate::source::Pattern;
 
 /// A domain with its closed samples.
 pub struct Member {
     pub domain: Domain,
-    pub seen: Observations,
+    pub seen: Arc<Observations>,
     world: Term,
+    own: Arc<Own>,
+    /// The external knowledge in its world, and its samples' tally with all external knowledge.
+    external: Facts,
+    tally: Arc<Tally>,
+}
+
+/// A domain's samples before any external knowledge.
+#[derive(Default)]
+struct Own {
     chunks: Vec<Chunk>,
-    tally: Tally,
-    /// Its closure before any external knowledge.
-    local: FxHashSet<Entailment>,
+    tally: Arc<Tally>,
+    closure: FxHashSet<Entailment>,
 }
 
 /// How long the samples took, before any import.
@@ -47,13 +55,16 @@ pub struct Local {
 }
 
 pub struct Closures {
-    closer: Closer,
+    closer: Arc<Closer>,
     members: Vec<Member>,
     min_support: f64,
     /// The worlds of the base and the domains. Samples are closed in chunks, and only tallied.
     worlds: Maintained,
-    /// What those worlds are given without external knowledge.
-    local: Facts,
+    /// What the base and the domains are given without external knowledge.
+    base: Facts,
+    keys: Facts,
+    /// The external knowledge of all domains.
+    shared: Facts,
     pub times: Times,
 }
 
@@ -61,11 +72,34 @@ impl Closures {
     /// Closes every sample of `domains`.
     pub fn new(
         closer: Closer,
-        Local { base, mapping, placeholders }: &Local,
+        local: &Local,
         domains: Vec<Domain>,
         min_support: f64,
         engine: Engine,
         progress: Progress,
+    ) -> Result<Self> {
+        let mut closures =
+            Closures::of_domains(closer.into(), local, domains, min_support, engine)?;
+        closures.observe(&local.mapping, &[], progress)?;
+        Ok(closures)
+    }
+
+    /// The closures of changed tables, with no external knowledge yet. A domain whose samples are
+    /// as they were is not closed again.
+    pub fn renewed(&self, local: &Local, domains: Vec<Domain>, engine: Engine) -> Result<Self> {
+        let (closer, min_support) = (self.closer.clone(), self.min_support);
+        let mut closures = Closures::of_domains(closer, local, domains, min_support, engine)?;
+        let earlier = if self.base == local.base { &self.members[..] } else { &[] };
+        closures.observe(&local.mapping, earlier, Progress::default())?;
+        Ok(closures)
+    }
+
+    fn of_domains(
+        closer: Arc<Closer>,
+        Local { base, placeholders, .. }: &Local,
+        domains: Vec<Domain>,
+        min_support: f64,
+        engine: Engine,
     ) -> Result<Self> {
         let mut keys = Facts::default();
         for (world, domain) in
@@ -77,48 +111,53 @@ impl Closures {
                 keys.insert("named", &[world, key]);
             }
         }
-        let mut local = base.clone();
-        local.merge(&Worlds::as_inputs(1, &keys));
-        let worlds = Maintained::new(closer.worlds.plan_through(1), local.clone(), engine)?;
-        let member = |(at, domain)| Member {
-            domain,
-            seen: Observations::default(),
-            world: Term::index(at),
-            chunks: Vec::new(),
-            tally: Tally::default(),
-            local: FxHashSet::default(),
+        let (base, keys) = (base.clone(), Worlds::as_inputs(1, &keys));
+        let mut inputs = base.clone();
+        inputs.merge(&keys);
+        let worlds = Maintained::new(closer.worlds.plan_through(1), inputs, engine)?;
+        let member = |(at, domain)| {
+            let (seen, own, external, tally) = Default::default();
+            Member { domain, world: Term::index(at), seen, own, external, tally }
         };
         let members = domains.into_iter().enumerate().map(member).collect();
-        let mut closures =
-            Closures { closer, members, min_support, worlds, local, times: Times::default() };
+        let (shared, times) = Default::default();
+        let closures = Closures { closer, members, min_support, worlds, base, keys, shared, times };
         closures.check_consistent()?;
-        let started = Instant::now();
-        let mapping = closures.observe(mapping, progress)?;
-        closures.times = Times { whole: started.elapsed(), mapping };
         Ok(closures)
     }
 
-    fn observe(&mut self, mapping: &SampleMapping, progress: Progress) -> Result<Duration> {
+    fn observe(
+        &mut self,
+        mapping: &SampleMapping,
+        earlier: &[Member],
+        progress: Progress,
+    ) -> Result<()> {
         let Closures { closer, members, worlds, min_support, .. } = self;
-        let closed = worlds.outputs();
+        let (closed, started) = (worlds.outputs(), Instant::now());
         let stage =
             progress.stage("Closing samples", members.iter().map(|m| m.domain.rows.len()).sum());
         let observe = |member: &mut Member| {
-            let time;
-            (member.chunks, time) = mapping.chunks(&member.domain)?;
-            (member.tally, member.seen) = closer.observe(member.within(closed))?;
-            member.local = member.closure(closed, *min_support).collect();
+            let (chunks, time) = mapping.chunks(&member.domain)?;
+            let is_same =
+                |old: &&Member| old.domain.keys == member.domain.keys && old.own.chunks == chunks;
+            if let Some(old) = earlier.iter().find(is_same) {
+                (member.seen, member.own) = (old.seen.clone(), old.own.clone());
+                member.tally = old.own.tally.clone();
+            } else {
+                let within = Within { chunks: &chunks, ..member.within(closed) };
+                let (tally, seen) = closer.observe(within)?;
+                (member.tally, member.seen) = (tally.into(), seen.into());
+                let closure = member.closure(closed, *min_support).collect();
+                member.own = Own { chunks, tally: member.tally.clone(), closure }.into();
+            }
             stage.advance(member.domain.rows.len());
             Ok(time)
         };
-        let times = super::in_order(members.par_iter_mut().map(observe))?;
+        let mapping = super::in_order(members.par_iter_mut().map(observe))?.into_iter().sum();
         let known: usize = members.iter().map(|member| member.seen.known.len()).sum();
         stage.finish(format_args!("{known} with a known outcome, in {} domains", members.len()));
-        Ok(times.into_iter().sum())
-    }
-
-    pub fn target(&self) -> &Pattern {
-        &self.closer.target
+        self.times = Times { whole: started.elapsed(), mapping };
+        Ok(())
     }
 
     pub fn members(&self) -> &[Member] {
@@ -158,7 +197,7 @@ impl Closures {
                 .peekable();
             let origin = match local.peek().copied() {
                 None => Origin::Imported,
-                Some(_) if entailment.is_asserted(&self.local) => Origin::Asserted,
+                Some(_) if entailment.is_asserted(&self.base) => Origin::Asserted,
                 Some(_) if local.any(|member| member.seen.asserted.contains(&entailment)) => {
                     Origin::Asserted
                 }
@@ -171,17 +210,21 @@ impl Closures {
 
     /// Makes the external knowledge `shared` by all domains, plus each member's `own`, in place of
     /// any before. Gives the number of samples closed again. After an error nothing has changed.
+    ///
+    /// The closures that these were [renewed](Closures::renewed) from spare the work that is the same.
     pub fn set_external(
         &mut self,
         shared: &Facts,
         own: &[Facts],
+        earlier: Option<&Closures>,
         progress: Progress,
     ) -> Result<usize> {
         let mut in_worlds = Facts::default();
         for (member, facts) in self.members.iter().zip(own) {
             in_worlds.merge_within(member.world, facts);
         }
-        let mut inputs = self.local.clone();
+        let mut inputs = self.base.clone();
+        inputs.merge(&self.keys);
         inputs.merge(shared);
         inputs.merge(&Worlds::as_inputs(1, &in_worlds));
         let (old_inputs, old_closed) =
@@ -189,8 +232,23 @@ impl Closures {
         let given = Changes::between(&old_inputs, &inputs);
         let derived = self.worlds.set(inputs)?;
 
-        let touched = self.touched(&given, &derived, &old_closed);
-        let count = touched.iter().map(Vec::len).sum();
+        let mut touched = self.touched(&given, &derived, &old_closed);
+        let (mut count, mut inherited) = (0, Vec::new());
+        for (member, touched, own) in itertools::izip!(&self.members, &mut touched, own) {
+            let members = earlier.iter().flat_map(|earlier| &earlier.members);
+            let old = { members }.find(|old| Arc::ptr_eq(&old.own, &member.own));
+            let is_same = |old: &&Member| {
+                old.external == *own && earlier.is_some_and(|e| e.shared == *shared)
+            };
+            let tally = old.filter(is_same).map(|old| old.tally.clone());
+            if tally.is_some() {
+                touched.clear();
+            }
+            count +=
+                if earlier.is_some() && old.is_none() { &member.seen.known } else { &*touched }
+                    .len();
+            inherited.push(tally);
+        }
         let stage = progress.stage("Closing samples with external knowledge", count);
         let tallies = match self.check_consistent().and_then(|()| self.tally(&touched, &stage)) {
             Ok(tallies) => tallies,
@@ -199,14 +257,20 @@ impl Closures {
                 return Err(error);
             }
         };
-        self.members.par_iter_mut().zip(touched).zip(tallies).for_each(
-            |((member, touched), tally)| {
-                if !touched.is_empty() {
-                    member.tally.forget(&member.mask(&touched));
-                    member.tally.absorb(tally);
-                }
-            },
-        );
+        let all = (&mut self.members, own, inherited, touched, tallies).into_par_iter();
+        all.for_each(|(member, own, inherited, touched, tally)| {
+            member.external = own.clone();
+            if let Some(tally) = inherited {
+                member.tally = tally;
+            } else if touched.len() == member.seen.known.len() {
+                member.tally = tally.into();
+            } else if !touched.is_empty() {
+                let (forgotten, all) = (member.mask(&touched), Arc::make_mut(&mut member.tally));
+                all.forget(&forgotten);
+                all.absorb(tally);
+            }
+        });
+        self.shared = shared.clone();
         stage.finish(format_args!("{count} reach it"));
         Ok(count)
     }
@@ -282,7 +346,7 @@ impl Member {
     }
 
     fn within<'a>(&'a self, closed: &'a Facts) -> Within<'a> {
-        Within { closed, world: self.world, domain: &self.domain, chunks: &self.chunks }
+        Within { closed, world: self.world, domain: &self.domain, chunks: &self.own.chunks }
     }
 
     fn closure(&self, closed: &Facts, min_support: f64) -> impl Iterator<Item = Entailment> {
@@ -294,7 +358,7 @@ impl Member {
 
     /// Whether its closure had `entailment` before any external knowledge.
     pub fn has_locally(&self, entailment: &Entailment) -> bool {
-        self.local.contains(entailment)
+        self.own.closure.contains(entailment)
     }
 
     fn mask(&self, samples: &Samples) -> Vec<bool> {

@@ -8,7 +8,7 @@ use surnia::owl::{self, Ontology};
 use surnia::progress::Progress;
 use surnia::rules::Rules;
 use surnia::source::{self, Database, Mapping, MappingOptions, Names};
-use surnia::transfer::import::{Imported, Importer, Settings};
+use surnia::transfer::import::{Asking, Imported, Importer, Settings};
 
 /// The right entities, model-labelled from the carriers' names.
 const CARRIERS: &str = "9E Endeavor_Air AA American_Airlines AS Alaska_Airlines B6 JetBlue
@@ -53,7 +53,12 @@ pub fn import(files: Option<Vec<PathBuf>>, terms: &Terms) -> Imported {
     let roots: Vec<_> = base.rows("has_type").map(|row| row[0]).collect();
     base.merge(ontology.facts());
     let (rules, progress) = (Rules::default(), Progress::shown());
-    let importer = Importer::new(&settings, &names, &rules, &base, &roots, Engine::Batch, progress);
+    let importer = Importer::new(
+        &settings,
+        Asking { names: &names, rules: &rules, base: &base, roots: &roots },
+        Engine::Batch,
+        progress,
+    );
     importer.unwrap().imported().clone()
 }
 

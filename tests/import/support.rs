@@ -6,7 +6,7 @@ use surnia::owl::{self, Ontology};
 use surnia::progress::Progress;
 use surnia::rules::Rules;
 use surnia::source::Names;
-use surnia::transfer::import::{Imported, Importer, Settings};
+use surnia::transfer::import::{Asking, Imported, Importer, Settings};
 
 const ONTOLOGY: &str = r#"Prefix(:=<http://ex.org/>) Ontology(
     SubClassOf(:Airport :Location) Declaration(Class(:Song)) DisjointClasses(:Location :Person)
@@ -68,7 +68,12 @@ impl Study {
         let names = Names::new(ontology.vocabulary(), &prefixes, &self.terms);
         let roots = ["X7", "ORD", "LAX", "nobody"].map(|name| names.individual(name).unwrap());
         let (rules, progress) = (Rules::default(), Progress::default());
-        Importer::new(&settings, &names, &rules, ontology.facts(), &roots, self.engine, progress)
+        Importer::new(
+            &settings,
+            Asking { names: &names, rules: &rules, base: ontology.facts(), roots: &roots },
+            self.engine,
+            progress,
+        )
     }
 
     /// One line for each decision.

@@ -9,9 +9,13 @@ mod rule_commands;
 mod rule_edits;
 mod rule_lab;
 mod rule_limits;
+mod running;
 mod shops;
 mod watch;
 mod watch_ontology;
+mod watch_rows;
+mod watch_sources;
+mod watch_state;
 
 use std::path::Path;
 

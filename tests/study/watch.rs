@@ -13,17 +13,17 @@ use surnia::transfer::evidence::{Part, Rate, Rates};
 use crate::shops::{Shops, closures, knowledge_base, triple};
 use crate::{edit, surnia};
 
-fn apply(study: &mut Study, lines: &str) -> surnia::Result<Update> {
+pub fn apply(study: &mut Study, lines: &str) -> surnia::Result<Update> {
     let commit = study.changes_from("test", Cursor::new(lines.to_owned())).next().unwrap()?;
     study.apply(&commit)
 }
 
-fn watched(shops: &Shops) -> Study {
+pub fn watched(shops: &Shops) -> Study {
     shops.open(Options { engine: Engine::Live, ..Options::default() })
 }
 
 /// Adds each of `count` items of `pool` that `held` lacks, and removes each that it has.
-fn toggle(
+pub fn toggle(
     held: &mut BTreeSet<String>,
     pool: &[String],
     count: usize,
@@ -132,7 +132,7 @@ fn a_refused_commit_changes_nothing() {
     for (lines, cause) in [
         ("+ DisjointClasses(:Heavy :FromCoast)", "contradicts the ontology"),
         ("+ DisjointClasses(:Shop :Coastal)", "contradict the ontology"),
-        ("- SubClassOf(:Shop :Coast)", "test:3: only an axiom that arrived"),
+        ("- SubClassOf(:Shop :Coast)", "test:3: the ontology has no such axiom"),
         ("+ SubClassOf(:Shop", "test:3: "),
     ] {
         let error = apply(&mut study, &format!("{triples}{lines}")).unwrap_err().to_string();
@@ -165,6 +165,7 @@ fn the_command_prints_a_line_for_each_commit() {
     assert!(lines[5]["error"].as_str().unwrap().contains("ends within this transaction"));
 
     let text =
-        surnia(shops.folder(), "watch shops.toml", "- ClassAssertion(kb:Shore kb:bay)").success();
+        surnia(shops.folder(), "watch shops.toml --forget", "- ClassAssertion(kb:Shore kb:bay)")
+            .success();
     assert!(text.contains("How well transfer works") && text.contains("Commit 1 ("), "{text}");
 }

@@ -131,6 +131,13 @@ impl Facts {
 }
 
 impl Changes {
+    /// What these changes and then the `later` ones come to.
+    pub fn then(mut self, later: Changes) -> Self {
+        self.added.apply(&later);
+        self.removed.merge(&later.removed);
+        self
+    }
+
     /// What turns `before` into `after`.
     pub fn between(before: &Facts, after: &Facts) -> Self {
         Changes { added: after.without(before), removed: before.without(after) }

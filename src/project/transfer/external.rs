@@ -8,7 +8,7 @@ use super::Options;
 use crate::datalog::{Facts, Term};
 use crate::error::{Error, Result};
 use crate::project::ProjectFile;
-use crate::source::{Endpoint, Names};
+use crate::source::Endpoint;
 use crate::transfer::import::{Decision, Importer, Settings};
 use crate::transfer::roots::Roots;
 
@@ -45,23 +45,6 @@ pub fn settings(file: &ProjectFile, options: &Options) -> Result<Bases> {
 }
 
 impl External {
-    pub fn import(
-        file: &ProjectFile,
-        bases: &Bases,
-        names: &Names,
-        base: &Facts,
-        roots: &[Term],
-        options: &Options,
-    ) -> Result<Self> {
-        let import = |(name, settings): (&String, &Settings)| {
-            let Options { rules, engine, progress, .. } = options;
-            let importer = Importer::new(settings, names, rules, base, roots, *engine, *progress)
-                .map_err(|error| error.at(file.place(&["external", name])))?;
-            Ok((name.clone(), importer))
-        };
-        bases.iter().map(import).try_collect().map(External)
-    }
-
     /// For each domain, what is imported for its root individuals.
     pub fn of_each(&self, domains: &[Roots]) -> Vec<Facts> {
         let of_domain = |roots: &Roots| {

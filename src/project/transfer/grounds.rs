@@ -41,7 +41,7 @@ pub struct Premise {
 impl Study {
     /// What the models predict, as a clause.
     pub fn target_in_words(&self) -> String {
-        let Pattern { kind, predicate, arguments } = self.closures.target();
+        let Pattern { kind, predicate, arguments } = &self.tabled.target;
         let something = self.ontology.terms().text("something");
         let mut row = arguments.iter().map(|argument| argument.unwrap_or(something)).collect_vec();
         row.insert(1, *predicate);
@@ -64,7 +64,7 @@ impl Study {
             axioms.into_iter().sorted_by_cached_key(|axiom| self.ontology.describe(axiom))
         };
         let mut base = self.ontology.clone();
-        base.extend(CHANGE, in_order(self.axioms.iter().cloned().collect()));
+        base.extend(CHANGE, in_order(self.arrived.axioms.iter().cloned().collect()));
 
         let mut jobs = Vec::new();
         for &(text, domain) in asked {

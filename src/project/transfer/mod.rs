@@ -13,36 +13,39 @@ mod sweep;
 mod update;
 mod usable;
 
-use std::collections::HashSet;
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
+pub use super::Keep;
 pub use audit::{Audit, LaterRows, ShownSample};
 pub use grounds::{Grounds, Premise};
-pub use state::Keep;
 pub use summary::{DomainSummary, Dropped, Summary};
 pub use sweep::{Sweep, SweepRow};
 pub use update::Update;
 
 use super::ProjectFile;
-use crate::datalog::{Engine, Facts, Plan, Terms};
+use crate::datalog::{Engine, Facts, Plan, Term, Terms};
 use crate::error::{Error, Result};
-use crate::owl::{Axiom, LeftOut, Ontology, Vocabulary};
+use crate::owl::{Axiom, LeftOut, Ontology, Prefixes, Vocabulary};
 use crate::progress::Progress;
 use crate::reason::Reasoner;
 use crate::rules::Rules;
 use crate::source::{ChangeStream, Names};
+use crate::transfer::closer::Closer;
 use crate::transfer::closures::{Closures, Local, Member, Times};
 use crate::transfer::encoding::{self, Input};
 use crate::transfer::evidence::{self, Knowledge};
+use crate::transfer::import::{Asking, Importer};
 use crate::transfer::learning::{self, DomainData, Transfers};
 use crate::transfer::settings::{self, Settings};
 use crate::transfer::{knowledge, roots};
 use external::External;
-use samples::Mapped;
+use samples::{Mapped, Tabled};
 use state::State;
+use update::Arrived;
 
 /// How to run a project, beyond what its file says.
 #[derive(Clone, Debug, Default)]
@@ -78,6 +81,7 @@ pub struct Study {
     pub settings: Settings,
     options: Options,
     file: ProjectFile,
+    tabled: Tabled,
     local: Local,
     audit: Option<Audit>,
     ontology: Ontology,
@@ -90,8 +94,7 @@ pub struct Study {
     inputs: Vec<Input>,
     data: Vec<DomainData>,
     state: Option<State>,
-    /// The axioms that have arrived since it was opened.
-    axioms: HashSet<Axiom>,
+    arrived: Arrived,
 }
 
 impl Study {
@@ -119,8 +122,10 @@ impl Study {
         let names = Names::new(&vocabulary, &file.prefixes, &terms);
         let bases = external::settings(&file, &options)?;
 
-        let Mapped { closer, local, domains, audit } =
-            samples::map(&file, &settings, &ontology, &names, &options, with_audit)?;
+        let mut tabled = Tabled::open(&file, &settings, &names, *engine, with_audit)?;
+        let Mapped { local, domains, audit } =
+            tabled.map(&file, &settings, &ontology, &names, &options)?;
+        let closer = Closer::new(rules, &terms, tabled.target.clone())?;
         let mut closures =
             Closures::new(closer, &local, domains, settings.min_support, *engine, *progress)?;
 
@@ -130,8 +135,7 @@ impl Study {
         let state = State::open(&options.state, file.folder())?;
         let inputs = inputs::choose(&file, &settings, &closures, state.as_ref(), &options, &terms)?;
         let dropped = usable::drop_small_domains(&mut closures, &file, &settings, &options)?;
-        let data =
-            closures.trained().map(|member| encode(member, &inputs, &settings, &terms)).collect();
+        let data = encode(&closures, &inputs, &settings, &terms);
         Ok(Study {
             settings,
             options,
@@ -139,6 +143,7 @@ impl Study {
             vocabulary,
             closures,
             file,
+            tabled,
             local,
             audit,
             bases,
@@ -148,19 +153,23 @@ impl Study {
             inputs,
             data,
             state,
-            axioms: HashSet::new(),
+            arrived: Arrived::default(),
         })
     }
 
     fn with_imports(mut self) -> Result<Study> {
-        self.roots = self.select_roots(self.settings.roots)?;
-        self.external = self.import(&self.roots)?;
+        self.roots = self.select_roots(&self.closures, self.settings.roots)?;
+        self.external = self.import(&self.local, &self.roots, &self.options, None)?;
         let imported = self.external.of_each(&self.roots);
-        self.closures.set_external(&Facts::default(), &imported, self.options.progress)?;
+        self.closures.set_external(&Facts::default(), &imported, None, self.options.progress)?;
         Ok(self)
     }
 
-    fn select_roots(&self, setting: settings::Roots) -> Result<Vec<roots::Roots>> {
+    fn select_roots(
+        &self,
+        closures: &Closures,
+        setting: settings::Roots,
+    ) -> Result<Vec<roots::Roots>> {
         let plan = Plan::new(&self.options.rules.program(&["roots.dl"])?, self.ontology.terms())?;
         let select = |member: &Member| {
             let Member { domain, seen, .. } = member;
@@ -168,27 +177,59 @@ impl Study {
             let training = if domain.is_trained { domain.training } else { domain.rows.len() };
             roots::select(
                 &plan,
-                &self.closures.entailments(member),
+                &closures.entailments(member),
                 seen,
                 training,
                 setting,
                 self.options.engine,
             )
         };
-        self.closures.members().iter().map(select).collect()
+        closures.members().iter().map(select).collect()
     }
 
-    fn import(&self, roots: &[roots::Roots]) -> Result<External> {
-        let all =
-            roots.iter().flat_map(|roots| roots.individuals.iter().copied()).unique().collect_vec();
-        External::import(
-            &self.file,
-            &self.bases,
-            &self.names(),
-            &self.local.base,
-            &all,
-            &self.options,
-        )
+    /// Imports for `roots` from the files, or from the knowledge bases as `earlier` has them.
+    fn import(
+        &self,
+        local: &Local,
+        roots: &[roots::Roots],
+        options: &Options,
+        earlier: Option<&External>,
+    ) -> Result<External> {
+        let (names, roots) = (self.names(), individuals(roots));
+        let Options { rules, engine, progress, .. } = options;
+        let asking = Asking { names: &names, rules, base: &local.base, roots: &roots };
+        let import = |(name, settings): (&String, _)| {
+            let earlier = earlier.map(|earlier| &earlier.0[name]);
+            let importer = Importer::after(earlier, settings, asking, *engine, *progress)
+                .map_err(|error| error.at(self.file.place(&["external", name])))?;
+            Ok((name.clone(), importer))
+        };
+        self.bases.iter().map(import).try_collect().map(External)
+    }
+
+    pub(crate) fn imports(&self) -> external::Imports {
+        self.external.decisions()
+    }
+
+    pub(crate) fn known_samples(&self) -> usize {
+        self.closures.members().iter().map(|member| member.seen.known.len()).sum()
+    }
+
+    /// The prefixes and the terms to read changes with.
+    pub(crate) fn change_names(&self) -> (&Prefixes, &Terms) {
+        (self.vocabulary.prefixes(), self.ontology.terms())
+    }
+
+    /// The files that it was read from.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut files = [self.ontology.files(), self.tabled.database.files()].concat();
+        files.extend(self.file.mapping.iter().cloned().chain([self.file.path().to_owned()]));
+        for base in self.bases.values() {
+            files.extend(
+                base.from.iter().chain([&base.alignment]).chain(&base.constraints).cloned(),
+            );
+        }
+        [files, self.options.rules.paths()].concat()
     }
 
     fn names(&self) -> Names<'_> {
@@ -237,7 +278,7 @@ impl Study {
         let cause = |axiom: &Axiom| {
             Some((axiom.facts(self.ontology.terms()).1?, self.ontology.describe(axiom)))
         };
-        for (cause, axiom) in self.axioms.iter().filter_map(cause).sorted() {
+        for (cause, axiom) in self.arrived.axioms.iter().filter_map(cause).sorted() {
             left_out.add(cause, || (axiom, None));
         }
         left_out
@@ -272,16 +313,21 @@ fn read_settings(file: &ProjectFile, options: &Options) -> Result<Settings> {
     Ok(if options.paper { settings.paper() } else { settings })
 }
 
-fn encode(member: &Member, inputs: &[Input], settings: &Settings, terms: &Terms) -> DomainData {
-    let closed = member.closed();
-    DomainData {
-        name: member.domain.name.clone(),
-        train: encoding::encode(
-            inputs,
-            closed,
-            &closed.training_rows(settings.features.max_rows),
-            terms,
-        ),
-        test: encoding::encode(inputs, closed, closed.test_rows(), terms),
-    }
+fn individuals(roots: &[roots::Roots]) -> Vec<Term> {
+    roots.iter().flat_map(|roots| roots.individuals.iter().copied()).unique().collect()
+}
+
+fn encode(
+    closures: &Closures,
+    inputs: &[Input],
+    settings: &Settings,
+    terms: &Terms,
+) -> Vec<DomainData> {
+    let encode = |member: &Member| {
+        let closed = member.closed();
+        let [train, test] = [&closed.training_rows(settings.features.max_rows), closed.test_rows()]
+            .map(|samples| encoding::encode(inputs, closed, samples, terms));
+        DomainData { name: member.domain.name.clone(), train, test }
+    };
+    closures.trained().collect_vec().into_par_iter().map(encode).collect()
 }

@@ -6,20 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Place, Result};
 use crate::files;
+use crate::project::Keep;
 use crate::transfer::encoding::Input;
 use crate::transfer::learning::content_key;
 
 const FORMAT: u32 = 1;
-
-/// Where a project keeps its state.
-#[derive(Clone, Debug, Default)]
-pub enum Keep {
-    /// In `.surnia`, beside the project file.
-    #[default]
-    BesideProject,
-    In(PathBuf),
-    Nothing,
-}
 
 pub struct State {
     folder: PathBuf,
@@ -38,11 +29,7 @@ struct Pinned {
 
 impl State {
     pub fn open(keep: &Keep, project_folder: &Path) -> Result<Option<State>> {
-        let folder = match keep {
-            Keep::BesideProject => project_folder.join(".surnia"),
-            Keep::In(folder) => folder.clone(),
-            Keep::Nothing => return Ok(None),
-        };
+        let Some(folder) = keep.folder(project_folder) else { return Ok(None) };
         std::fs::create_dir_all(&folder).map_err(|cause| {
             Error::io(&folder, format!("the project's state cannot be kept here: {cause}"))
                 .help("name another folder with `--state DIR`, or keep none with `--no-state`")

@@ -42,9 +42,11 @@ impl Study {
             .map(|(number, parameters)| (format!("P{number}"), setting(parameters)));
         let all = [("all".to_owned(), setting((0.0, 1, 0.0)))].into_iter().chain(paper);
         let all = all.chain([("project".to_owned(), study.settings.roots)]).collect_vec();
-        let roots: Vec<Vec<Roots>> =
-            all.iter().map(|(_, setting)| study.select_roots(*setting)).try_collect()?;
-        let external = study.import(&roots[0])?;
+        let roots: Vec<Vec<Roots>> = all
+            .iter()
+            .map(|(_, setting)| study.select_roots(&study.closures, *setting))
+            .try_collect()?;
+        let external = study.import(&study.local, &roots[0], &study.options, None)?;
 
         let row = |((name, setting), roots): ((String, settings::Roots), &Vec<Roots>)| {
             let mean = |total: usize| total as f64 / roots.len() as f64;

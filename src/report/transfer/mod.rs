@@ -12,7 +12,6 @@ use std::fmt::{self, Display, Formatter};
 use itertools::Itertools;
 use serde::Serialize;
 
-pub use difference::{Change, Difference};
 use words::{bullet, counted, paragraph, percent};
 
 use crate::transfer::evidence::{Count, Evidence, Finding, Overview};

@@ -5,6 +5,7 @@
 
 mod analysis;
 mod clustering;
+mod difference;
 mod domain_set;
 mod factors;
 mod findings;
@@ -21,6 +22,7 @@ mod spread;
 pub(crate) mod statistics;
 
 pub use analysis::{explain_pair, find};
+pub use difference::{Change, Difference};
 pub use factors::{Part, Rate, Rates};
 pub use findings::{
     Claim, Correlation, Count, Evidence, Factor, Finding, KeyCheck, Kind, Overview, PairEvidence,

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use oxrdf::vocab::rdf;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Settings;
 use super::wanted::{Search, Wanted};
-use crate::datalog::{Changes, Engine, Facts, Live, Plan, Term, Terms};
+use crate::datalog::{Changes, Engine, Facts, Maintained, Plan, Term, Terms};
 use crate::error::Result;
 use crate::owl;
 use crate::rules::Rules;
@@ -47,14 +48,15 @@ pub struct Knowledge {
     asked: Facts,
     by_name: Vec<Wanted>,
     triples: FxHashSet<Triple>,
-    live: Option<Live>,
-    offers: Facts,
+    /// Whether each triple that a change has named holds.
+    edits: FxHashMap<Triple, bool>,
+    offers: Maintained,
 }
 
 impl Knowledge {
     pub fn new(
         alignment: &Alignment,
-        follow: &[String],
+        settings: &Settings,
         names: &Names,
         rules: &Rules,
         wanted: &[Wanted],
@@ -65,28 +67,31 @@ impl Knowledge {
             properties: alignment.properties.iter().cloned().collect(),
             classes: alignment.classes.iter().cloned().collect(),
         };
-        let mut read = |property| relevant.properties.insert(terms.show(property).into_owned());
+        // Those of every match, since an individual of its class may yet become a root.
+        let pairs = settings.matches.iter().flat_map(|entry| entry.key.iter().chain(&entry.name));
+        for [_, property] in pairs {
+            relevant.properties.insert(terms.show(names.individual(property)?).into_owned());
+        }
         let (mut asked, mut by_name) = (Facts::default(), Vec::new());
-        for role in follow {
+        for role in &settings.follow {
             asked.insert("follow", &[names.predicate_as(PredicateKind::Link, role)?]);
         }
         for one in wanted {
             let x = one.individual;
             if let Some(property) = one.name_property {
-                read(property);
                 asked.insert("name_property", &[x, property]);
             }
             match one.search {
                 Search::Key(property, ref values) => {
-                    read(property);
                     values.iter().for_each(|&value| asked.insert("key", &[x, property, value]));
                 }
                 Search::Name => by_name.push(one.clone()),
                 Search::Pin(entity) => entity.iter().for_each(|&e| asked.insert("pinned", &[x, e])),
             }
         }
-        let (triples, offers) = Default::default();
-        Ok(Knowledge { terms, plan, relevant, asked, by_name, triples, live: None, offers })
+        let (triples, edits) = Default::default();
+        let offers = Maintained::new(plan.clone(), Facts::default(), Engine::Batch)?;
+        Ok(Knowledge { terms, plan, relevant, asked, by_name, triples, edits, offers })
     }
 
     pub fn terms(&self) -> &Terms {
@@ -106,7 +111,7 @@ impl Knowledge {
 
     /// The outputs of `import.dl`.
     pub fn offers(&self) -> &Facts {
-        &self.offers
+        self.offers.outputs()
     }
 
     pub fn reads(&self, predicate: Term, object: Term) -> bool {
@@ -143,18 +148,22 @@ impl Knowledge {
 
     /// What the outputs of `import.dl` are for the triples read so far.
     pub fn derive(&self) -> Result<Facts> {
-        self.plan.run(&self.all_inputs(&self.triples), Engine::Batch)
+        self.plan.run(&self.all_inputs(), Engine::Batch)
+    }
+
+    /// Before the start: makes the changes that `earlier` has had.
+    pub fn repeat_edits(&mut self, earlier: &Knowledge) {
+        earlier.edits.iter().for_each(|(triple, holds)| self.record(*triple, *holds));
+    }
+
+    fn record(&mut self, triple: Triple, holds: bool) {
+        _ = if holds { self.triples.insert(triple) } else { self.triples.remove(&triple) };
+        self.edits.insert(triple, holds);
     }
 
     /// Ends the reading, and derives the offers.
     pub fn start(&mut self, engine: Engine) -> Result<()> {
-        self.offers = match engine {
-            Engine::Batch => self.derive()?,
-            Engine::Live => {
-                let inputs = self.all_inputs(&self.triples);
-                self.live.insert(Live::start(&self.plan)).commit(&inputs, &Facts::default())?.added
-            }
-        };
+        self.offers = Maintained::new(self.plan.clone(), self.all_inputs(), engine)?;
         Ok(())
     }
 
@@ -170,22 +179,14 @@ impl Knowledge {
     /// Makes the change, unless a rule fails on it, and says whether the offers have changed.
     pub fn apply(&mut self, edit: &Edit) -> Result<bool> {
         let (added, removed) = (self.inputs(&edit.added), self.inputs(&edit.removed));
-        let changes = match &mut self.live {
-            Some(live) => live.commit(&added, &removed)?,
-            None => {
-                let inputs =
-                    self.all_inputs(self.triples.difference(&edit.removed).chain(&edit.added));
-                Changes::between(&self.offers, &self.plan.run(&inputs, Engine::Batch)?)
-            }
-        };
-        edit.removed.iter().for_each(|triple| _ = self.triples.remove(triple));
-        self.triples.extend(&edit.added);
-        self.offers.apply(&changes);
+        let changes = self.offers.change(Changes { added, removed })?;
+        edit.removed.iter().for_each(|triple| self.record(*triple, false));
+        edit.added.iter().for_each(|triple| self.record(*triple, true));
         Ok(!(changes.added.is_empty() && changes.removed.is_empty()))
     }
 
-    fn all_inputs<'a>(&self, triples: impl IntoIterator<Item = &'a Triple>) -> Facts {
-        let mut inputs = self.inputs(triples);
+    fn all_inputs(&self) -> Facts {
+        let mut inputs = self.inputs(&self.triples);
         inputs.merge(&self.asked);
         inputs
     }

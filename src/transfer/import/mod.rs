@@ -31,15 +31,32 @@ pub struct Importer {
     imported: Imported,
 }
 
+/// Whom to match, and what the study knows of them.
+#[derive(Clone, Copy)]
+pub struct Asking<'a> {
+    pub names: &'a Names<'a>,
+    pub rules: &'a Rules,
+    /// The inputs of `el.dl`: the ontology, and the assertions from the tables.
+    pub base: &'a Facts,
+    pub roots: &'a [Term],
+}
+
 impl Importer {
-    /// Reads the knowledge base and matches those `roots` that are in a class of `settings`.
-    /// `base` has the inputs of `el.dl`: the ontology, and the assertions from the tables.
+    /// Reads the knowledge base and matches those roots that are in a class of `settings`.
     pub fn new(
         settings: &Settings,
-        names: &Names,
-        rules: &Rules,
-        base: &Facts,
-        roots: &[Term],
+        asking: Asking,
+        engine: Engine,
+        progress: Progress,
+    ) -> Result<Importer> {
+        Importer::after(None, settings, asking, engine, progress)
+    }
+
+    /// As [`Importer::new`], with the changes that an `earlier` one has taken in.
+    pub fn after(
+        earlier: Option<&Importer>,
+        settings: &Settings,
+        Asking { names, rules, base, roots }: Asking,
         engine: Engine,
         progress: Progress,
     ) -> Result<Importer> {
@@ -47,7 +64,7 @@ impl Importer {
         let checker = Checker::new(settings, names, rules, base)?;
         let wanted = wanted::select(settings, names, checker.base(), roots)?;
         let alignment = Alignment::compile(&source::read_rules(&[&settings.alignment])?, names)?;
-        let mut knowledge = Knowledge::new(&alignment, &settings.follow, names, rules, &wanted)?;
+        let mut knowledge = Knowledge::new(&alignment, settings, names, rules, &wanted)?;
         let mut endpoints = Vec::new();
         for source in &settings.from {
             if let Some(url) = Endpoint::url(source) {
@@ -61,6 +78,7 @@ impl Importer {
             alignment.check_reads_nearby()?;
             fetch::fetch(&endpoints, &wanted, &mut knowledge)?;
         }
+        earlier.into_iter().for_each(|earlier| knowledge.repeat_edits(&earlier.knowledge));
         knowledge.start(engine)?;
         let imported = choose::choose(&wanted, knowledge.offers(), &checker)?;
         stage.finish(imported.summary());

@@ -13,7 +13,8 @@ pub struct Transfers {
     /// By seed, source and target.
     pub(super) aucs: Vec<Aucs>,
     pub(super) logistic: Vec<Option<f64>>,
-    pub(super) trained: usize,
+    /// How many transfers were not in the store.
+    pub trained: usize,
 }
 
 /// How well the models do, and how far one run can be trusted. Scores are means of test AUCs.
