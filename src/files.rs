@@ -169,3 +169,8 @@ pub fn write_all(
 pub fn stop_writing(patience: Duration) {
     std::mem::forget(WRITING.try_write_for(patience));
 }
+
+/// Whether the name ends in `.wanted`, in any letter case.
+pub fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}

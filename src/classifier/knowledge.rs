@@ -1,6 +1,9 @@
 //! An ontology with its data: all that queries are answered over.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::memory::Memory;
 use super::rows::Rows;
@@ -46,7 +49,7 @@ impl MappingFiles {
 }
 
 pub struct Knowledge {
-    pub(super) ontology: Ontology,
+    pub(super) ontology: Arc<Ontology>,
     pub(super) vocabulary: Vocabulary,
     pub(super) theory: Theory,
     pub(super) rows: Rows,
@@ -63,13 +66,20 @@ impl Knowledge {
         rules: &Rules,
         engine: Engine,
     ) -> Result<Knowledge> {
-        Knowledge::remembering(ontology, data, prefixes, rules, engine, &Memory::default())
+        Knowledge::remembering(
+            ontology.into(),
+            data.as_ref(),
+            prefixes,
+            rules,
+            engine,
+            &Memory::default(),
+        )
     }
 
     /// As [`Knowledge::new`]. This and whatever is asked of it build on what `memory` keeps.
     pub fn remembering(
-        ontology: Ontology,
-        data: Option<Data>,
+        ontology: Arc<Ontology>,
+        data: Option<&Data>,
         prefixes: &Prefixes,
         rules: &Rules,
         engine: Engine,
@@ -77,21 +87,19 @@ impl Knowledge {
     ) -> Result<Knowledge> {
         let theory = Theory::new(&ontology, rules, engine, memory);
         let mut vocabulary = ontology.vocabulary().clone();
-        vocabulary.add_prefixes(prefixes.clone());
+        vocabulary.add_prefixes(Knowledge::prefixes(&ontology, data, prefixes));
         let rows = match data {
             None => Rows::asserted(&theory),
             Some(Data { database, mapping: MappingFiles::Rules(rules), all_columns }) => {
-                vocabulary.add_prefixes(rules.prefixes.clone());
                 let names = Names::new(&vocabulary, vocabulary.prefixes(), &theory.terms);
-                let options = MappingOptions { all_columns, ..MappingOptions::default() };
-                let mapping = Mapping::compile(&rules, &names, &database, &options)?;
-                let tables = mapping.load(&database)?;
+                let options =
+                    MappingOptions { all_columns: *all_columns, ..MappingOptions::default() };
+                let mapping = Mapping::compile(rules, &names, database, &options)?;
+                let tables = mapping.load(database)?;
                 Rows::mapped(&theory, mapping, tables)
             }
             Some(Data { database, mapping: MappingFiles::R2rml(r2rml), .. }) => {
-                let known = vocabulary.prefixes().clone();
-                vocabulary.add_prefixes(r2rml.prefixes.clone().into_iter().chain(known));
-                let (mapping, tables) = r2rml.load(&database, &theory.terms)?;
+                let (mapping, tables) = r2rml.load(database, &theory.terms)?;
                 Rows::mapped(&theory, mapping, tables)
             }
         };
@@ -107,6 +115,18 @@ impl Knowledge {
     /// What the rules for certain answers could not use.
     pub fn left_out(&self) -> &LeftOut {
         &self.theory.left_out
+    }
+
+    /// The prefixes that hold: the ontology's, the project's, and those of the mapping.
+    pub fn prefixes(ontology: &Ontology, data: Option<&Data>, project: &Prefixes) -> Prefixes {
+        let known = ontology.prefixes().iter().chain(project);
+        // A later one takes the place of an earlier.
+        let all = match data.map(|data| &data.mapping) {
+            None => known.collect_vec(),
+            Some(MappingFiles::Rules(rules)) => known.chain(&rules.prefixes).collect(),
+            Some(MappingFiles::R2rml(r2rml)) => r2rml.prefixes.iter().chain(known).collect(),
+        };
+        all.into_iter().map(|(name, iri)| (name.clone(), iri.clone())).collect()
     }
 
     /// What the user should know about how the cells were read.

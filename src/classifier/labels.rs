@@ -1,38 +1,14 @@
 //! The classifier's answers: which tuples of individuals it said yes to, and which no.
 
 use std::borrow::Cow;
-use std::collections::hash_map::Entry;
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::sheet::{self, LabelSheet, Template, expand};
 use crate::datalog::{Term, Terms, Value};
 use crate::error::{Error, Place, Result};
-use crate::files;
 use crate::owl::{self, Prefixes};
-use crate::source::{Csv, Spelling};
-
-const YES: [&str; 8] = ["1", "+1", "true", "t", "yes", "y", "pos", "positive"];
-const NO: [&str; 8] = ["0", "-1", "false", "f", "no", "n", "neg", "negative"];
-
-/// Where the labels are.
-#[derive(Clone, Debug)]
-pub enum LabelFiles {
-    /// A table with a header: the key columns, then the label.
-    Table {
-        path: PathBuf,
-        /// One for each individual of a tuple, such as `loan:{loan_id}`.
-        templates: Vec<String>,
-        /// The label that means yes, if it is none of the usual ones.
-        positive: Option<String>,
-        spelling: Spelling,
-    },
-    /// One tuple of IRIs a line.
-    Lists { positive: PathBuf, negative: PathBuf },
-}
 
 /// Labelled tuples in order of name, the positive ones first.
 #[derive(Clone, Debug, Default)]
@@ -66,15 +42,6 @@ impl<'a> Directory<'a> {
         Directory { terms, prefixes, by_iri, by_local_name: Default::default() }
     }
 
-    fn expand(&self, name: &str) -> String {
-        let name = name.strip_prefix('<').and_then(|name| name.strip_suffix('>')).unwrap_or(name);
-        let prefixed = name.split_once(':').filter(|(_, local)| !local.starts_with("//"));
-        let expanded = prefixed.and_then(|(prefix, local)| {
-            Some(format!("{}{local}", owl::iri::namespace(self.prefixes, prefix)?))
-        });
-        expanded.unwrap_or_else(|| name.to_owned())
-    }
-
     /// The individual with this IRI, prefixed name or local name.
     pub fn find(&self, key: &str) -> Result<Option<Term>> {
         let by_local_name = || {
@@ -86,7 +53,7 @@ impl<'a> Directory<'a> {
             }
             index
         };
-        let found = self.by_iri.get(&*decoded(&self.expand(key)));
+        let found = self.by_iri.get(&*decoded(&expand(key, self.prefixes)));
         self.only(key, found.or_else(|| self.by_local_name.get_or_init(by_local_name).get(key)))
     }
 
@@ -106,52 +73,37 @@ impl<'a> Directory<'a> {
     }
 }
 
-/// An IRI with columns in it: texts and, between them, positions among the key columns.
-struct Template {
-    texts: Vec<String>,
-    columns: Vec<usize>,
-}
-
-impl Template {
-    fn new(text: &str, csv: &Csv, directory: &Directory) -> Result<Template> {
-        static COLUMN: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\{([^{}]*)\}").expect("the pattern is valid"));
-        let text = directory.expand(text);
-        let columns = COLUMN.captures_iter(&text).map(|column| csv.column(&column[1]));
-        let columns: Vec<usize> = columns.collect::<Result<_>>()?;
-        if columns.is_empty() {
-            return Err(Error::input(format!("the template `{text}` names no column"))
-                .help(format!("put one in braces, such as `{{{}}}`", csv.header()[0])));
-        }
-        Ok(Template {
-            texts: COLUMN.split(&text).map(|text| decoded(text).into()).collect(),
-            columns,
-        })
-    }
-}
-
-#[derive(Default)]
-struct Reader {
-    /// Each tuple's label, and the line that gave it.
-    seen: FxHashMap<Vec<Term>, (bool, usize)>,
-    unmatched: Vec<(String, Place)>,
-}
+/// Each tuple's label, and where it was given.
+type Seen<'a> = FxHashMap<Vec<Term>, (bool, &'a Place)>;
 
 impl Labels {
-    pub fn read(files: &LabelFiles, directory: &Directory) -> Result<Labels> {
-        let mut reader = Reader::default();
-        let [yes_file, no_file] = match files {
-            LabelFiles::Table { path, templates, positive, spelling } => {
-                reader.table(path, templates, positive.as_deref(), spelling, directory)?;
-                [path, path]
-            }
-            LabelFiles::Lists { positive, negative } => {
-                reader.list(positive, true, directory)?;
-                reader.list(negative, false, directory)?;
-                [positive, negative]
-            }
+    /// Looks up the keys of `sheet`.
+    pub fn new(sheet: &LabelSheet, directory: &Directory) -> Result<Labels> {
+        let expanded = |Template { texts, columns }: &Template| {
+            let first = expand(&texts[0], directory.prefixes);
+            let texts = [&first].into_iter().chain(&texts[1..]).map(|text| decoded(text).into());
+            Template { texts: texts.collect(), columns: columns.clone() }
         };
-        let Reader { seen, unmatched } = reader;
+        let templates = sheet.templates.iter().map(expanded).collect_vec();
+        let (mut seen, mut unmatched) = (Seen::default(), Vec::new());
+        for entry @ sheet::Entry { keys, place, .. } in &sheet.entries {
+            let templated = templates.iter().map(|Template { texts, columns }| {
+                let cells = columns.iter().map(|&column| &keys[column]);
+                let iri: String = texts.iter().interleave(cells).map(String::as_str).collect();
+                directory.only(&iri, directory.by_iri.get(iri.as_str()))
+            });
+            let plain = keys.iter().filter(|_| templates.is_empty()).map(|key| directory.find(key));
+            let tuple: Result<Option<Vec<Term>>> = templated.chain(plain).collect();
+            let added = tuple.and_then(|tuple| match tuple {
+                Some(tuple) => add(&mut seen, tuple, entry),
+                None => {
+                    unmatched.push((keys.join(", "), place.clone()));
+                    Ok(())
+                }
+            });
+            added.map_err(|error| error.at(place.clone()))?;
+        }
+        let [yes_file, no_file] = sheet.files.paths();
         let positives = seen.values().filter(|(label, _)| *label).count();
         for (count, kind, file) in
             [(positives, "positive", yes_file), (seen.len() - positives, "negative", no_file)]
@@ -178,109 +130,17 @@ impl Labels {
     }
 }
 
-impl Reader {
-    fn table(
-        &mut self,
-        path: &Path,
-        templates: &[String],
-        positive: Option<&str>,
-        spelling: &Spelling,
-        directory: &Directory,
-    ) -> Result<()> {
-        let (csv, terms) = (Csv::read(path)?, directory.terms);
-        let width = csv.header().len();
-        if width < 2 {
-            return Err(Error::io(
-                path,
-                "the labels need a header, key columns, and then the label",
-            ));
-        }
-        if positive.is_none() && ["0", "1", "-1", "+1"].contains(&csv.header()[width - 1].as_str())
-        {
-            return Err(Error::input("the first row is an example, not a header")
-                .at(Place::line(path, 1))
-                .help("add a header, such as `id,label`"));
-        }
-        let templates = templates.iter().map(|text| Template::new(text, &csv, directory));
-        let templates: Vec<Template> = templates.collect::<Result<_>>()?;
-        let is_key = |column: &usize| templates.iter().any(|one| one.columns.contains(column));
-        let last = (0..width).rfind(|column| !is_key(column)).unwrap_or(width - 1);
-        let columns = csv.columns(&(0..width).collect_vec(), spelling, terms)?;
-        for (row, &line) in columns.lines.iter().enumerate() {
-            let cell = |column: usize| terms.show(columns.values[column][row]);
-            let at_line = |error: Error| error.at(Place::line(path, line as usize));
-            let label = read_label(&cell(last), &csv.header()[last], positive).map_err(at_line)?;
-            let templated = templates.iter().map(|Template { texts, columns }| {
-                let cells = columns.iter().map(|&column| cell(column));
-                let iri: String = texts.iter().map(Cow::from).interleave(cells).collect();
-                directory.only(&iri, directory.by_iri.get(iri.as_str()))
-            });
-            let plain = (0..width - 1).filter(|_| templates.is_empty());
-            let tuple = templated.chain(plain.map(|column| directory.find(&cell(column))));
-            let key = || (0..width).filter(|&column| column != last).map(cell).join(", ");
-            self.add(tuple.collect(), label, key, path, line as usize)?;
-        }
-        Ok(())
+fn add<'a>(seen: &mut Seen<'a>, tuple: Vec<Term>, entry: &'a sheet::Entry) -> Result<()> {
+    if let Some(other) = seen.keys().next().filter(|other| other.len() != tuple.len()) {
+        let (here, before) = (tuple.len(), other.len());
+        return Err(Error::input(format!(
+            "this example has {here} individuals, but earlier ones have {before}"
+        )));
     }
-
-    fn list(&mut self, path: &Path, label: bool, directory: &Directory) -> Result<()> {
-        let text = files::read_text(path)?;
-        for (line, text) in (1..).zip(text.lines().map(str::trim)) {
-            if !text.is_empty() && !text.starts_with('#') {
-                let tuple = text.split_whitespace().map(|key| directory.find(key)).collect();
-                self.add(tuple, label, || text.to_owned(), path, line)?;
-            }
-        }
-        Ok(())
+    let &mut (label, place) = seen.entry(tuple).or_insert((entry.label, &entry.place));
+    if label != entry.label {
+        let (key, kind) = (entry.keys.join(", "), if label { "positive" } else { "negative" });
+        return Err(Error::input(format!("`{key}` was already labelled {kind}, at {place}")));
     }
-
-    fn add(
-        &mut self,
-        tuple: Result<Option<Vec<Term>>>,
-        label: bool,
-        key: impl Fn() -> String,
-        path: &Path,
-        line: usize,
-    ) -> Result<()> {
-        let place = || Place::line(path, line);
-        let Some(tuple) = tuple.map_err(|error| error.at(place()))? else {
-            self.unmatched.push((key(), place()));
-            return Ok(());
-        };
-        if let Some(other) = self.seen.keys().next().filter(|other| other.len() != tuple.len()) {
-            let (here, before) = (tuple.len(), other.len());
-            let message =
-                format!("this example has {here} individuals, but earlier ones have {before}");
-            return Err(Error::input(message).at(place()));
-        }
-        match self.seen.entry(tuple) {
-            Entry::Occupied(earlier) if earlier.get().0 != label => {
-                let (kind, line) = (if label { "negative" } else { "positive" }, earlier.get().1);
-                let message = format!("`{}` was already labelled {kind}, on line {line}", key());
-                Err(Error::input(message).at(place()))
-            }
-            entry => {
-                entry.or_insert((label, line));
-                Ok(())
-            }
-        }
-    }
-}
-
-fn read_label(cell: &str, column: &str, positive: Option<&str>) -> Result<bool> {
-    let among = |words: [&str; 8]| words.iter().any(|word| word.eq_ignore_ascii_case(cell));
-    match positive {
-        _ if cell.is_empty() => {
-            Err(Error::input(format!("the label in the column `{column}` is missing")))
-        }
-        Some(positive) => Ok(cell.to_lowercase() == positive.trim().to_lowercase()
-            || positive.parse().is_ok_and(|number: f64| cell.parse() == Ok(number))),
-        None if among(YES) || among(NO) => Ok(among(YES)),
-        None => Err(Error::input(format!(
-            "the label `{cell}` is neither yes nor no, in the column `{column}`"
-        ))
-        .help(
-            "end each row with 1 or 0, or name the label that means yes with `--positive-label`",
-        )),
-    }
+    Ok(())
 }

@@ -14,7 +14,7 @@ use super::numbering::Numbering;
 use super::reach::Reach;
 use super::search::{self, Goal, Limits, Outcome};
 use crate::datalog::{Engine, Facts, Maintained, Plan, Program, Table, Term};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 
 /// A Datalog program that a run goes through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,6 +42,8 @@ struct Kept {
     examples: FxHashMap<Vec<Term>, usize>,
     search: Option<Searched>,
     work: Work,
+    /// Whether there has been an answer to go on from, and no dataflow has been stopped since.
+    can_refuse: bool,
 }
 
 struct Dataflow {
@@ -75,11 +77,28 @@ impl Memory {
         Memory(Some(Arc::default()))
     }
 
-    /// What was done since the last call. Drops the dataflows that were not needed for it.
-    pub fn settle(&self) -> Work {
-        let Some(mut kept) = self.0.as_deref().map(Mutex::lock) else { return Work::default() };
-        kept.dataflows.retain(|_, dataflow| std::mem::take(&mut dataflow.is_used));
-        std::mem::take(&mut kept.work)
+    /// Calls `run`, and says what that took. If it succeeds, the dataflows that it did not need are dropped.
+    ///
+    /// Once there has been an answer, reaching a limit counts as bad input, unless a dataflow was stopped.
+    pub fn account<T>(&self, run: impl FnOnce() -> Result<T>) -> Result<(T, Work)> {
+        let outcome = run();
+        let Some(mut kept) = self.0.as_deref().map(Mutex::lock) else {
+            return Ok((outcome?, Work::default()));
+        };
+        // The mapping runs only if the ontology or the rows have changed.
+        kept.dataflows.retain(|step, dataflow| {
+            std::mem::take(&mut dataflow.is_used) || *step == Step::Mapping || outcome.is_err()
+        });
+        let work = std::mem::take(&mut kept.work);
+        match outcome {
+            Err(error) if error.kind() == ErrorKind::Limit && kept.can_refuse => {
+                Err(Error::input(error))
+            }
+            outcome => {
+                kept.can_refuse |= outcome.is_ok();
+                Ok((outcome?, work))
+            }
+        }
     }
 
     /// The outputs of `program`, which `plan` plans.
@@ -94,15 +113,16 @@ impl Memory {
         let Some(mut kept) = self.0.as_deref().map(Mutex::lock) else {
             return plan()?.run(&inputs, engine);
         };
-        let Kept { dataflows, work, .. } = &mut *kept;
+        let Kept { dataflows, work, can_refuse, .. } = &mut *kept;
+        let mut failed = |error: &Error| *can_refuse &= error.kind() != ErrorKind::Limit;
         if let Some(dataflow) = dataflows.get_mut(&step).filter(|old| old.program == *program) {
-            let changes = dataflow.maintained.set(inputs)?;
+            let changes = dataflow.maintained.set(inputs).inspect_err(&mut failed)?;
             let tables = changes.added.tables().chain(changes.removed.tables());
             work.facts_changed += tables.map(|(_, table)| table.len()).sum::<usize>();
             dataflow.is_used = true;
         } else {
             dataflows.remove(&step);
-            let maintained = Maintained::new(plan()?, inputs, Engine::Live)?;
+            let maintained = Maintained::new(plan()?, inputs, Engine::Live).inspect_err(failed)?;
             let dataflow = Dataflow { program: program.clone(), maintained, is_used: true };
             dataflows.insert(step, dataflow);
             work.dataflows_started += 1;

@@ -9,11 +9,12 @@ use rand::seq::SliceRandom;
 use super::borders::{Border, Borders, Scene, too_big};
 use super::exceptions::{self, Exception};
 use super::knowledge::Knowledge;
-use super::labels::{Directory, LabelFiles, Labels};
+use super::labels::{Directory, Labels};
 use super::model::Examples;
 use super::query::Query;
 use super::score::Fit;
 use super::search::{self, Goal, Improvement, Limits, Stop};
+use super::sheet::{LabelFiles, LabelSheet};
 use super::theory::individuals;
 use super::why::{Inquiry, Why};
 use super::written::{MAX_ATOMS, QueryReader};
@@ -60,6 +61,8 @@ pub struct Explanation {
     pub held_out: Option<Fit>,
     /// None if the query was given.
     pub search: Option<SearchSummary>,
+    /// All the examples that the query matches, held out or not.
+    pub matched: Vec<String>,
     pub false_positives: Vec<String>,
     pub false_negatives: Vec<String>,
     /// The first few of both, if the study asks for them.
@@ -130,6 +133,16 @@ impl Study {
     }
 
     pub fn run(&self, knowledge: &Knowledge, progress: Progress) -> Result<Explanation> {
+        self.run_on(&LabelSheet::read(&self.labels, &knowledge.theory.terms)?, knowledge, progress)
+    }
+
+    /// As [`Study::run`], with these labels in place of what its files hold now.
+    pub fn run_on(
+        &self,
+        labels: &LabelSheet,
+        knowledge: &Knowledge,
+        progress: Progress,
+    ) -> Result<Explanation> {
         self.check()?;
         let Knowledge { ontology, theory, rows, assertions, .. } = knowledge;
         let names = &knowledge.names();
@@ -139,7 +152,7 @@ impl Study {
         let mut known = individuals(assertions, &theory.axioms);
         known.extend(borders.individuals());
         let directory = Directory::new(known, wording.vocabulary.prefixes(), terms);
-        let labels = Labels::read(&self.labels, &directory)?;
+        let labels = Labels::new(labels, &directory)?;
         let arity = labels.arity();
         let mut goal = self.goal.clone();
         for name in &self.exclude {
@@ -224,6 +237,7 @@ impl Study {
             fit,
             held_out: self.holdout.map(|_| fit_on(&all.subset(&held_out))),
             search,
+            matched: matched.ones().map(show).collect(),
             false_positives: false_positives().map(show).collect(),
             false_negatives: false_negatives().map(show).collect(),
             exceptions,

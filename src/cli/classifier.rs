@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::de::IgnoredAny;
-
 use super::options::{output_file, print};
-use super::{Options, Verdict};
+use super::{Options, Verdict, project_among};
 use crate::error::Result;
 use crate::project::ProjectFile;
 use crate::project::classifier::{Settings, Sources, explain};
@@ -31,7 +29,7 @@ pub struct Arguments {
     html: Option<PathBuf>,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, Default, PartialEq, clap::Args)]
 pub struct DataArguments {
     /// A folder of CSV files, a SQLite file or a postgres:// URL
     #[arg(long, value_name = "SOURCE")]
@@ -42,29 +40,24 @@ pub struct DataArguments {
 }
 
 impl DataArguments {
-    /// `sources`, with whatever the flags name in place of its own.
-    pub fn over(self, mut sources: Sources, ontology: Vec<PathBuf>) -> Sources {
-        sources.data = self.data.or(sources.data);
-        for (files, given) in
-            [(&mut sources.mapping, self.mapping), (&mut sources.ontology, ontology)]
-        {
-            if !given.is_empty() {
-                *files = given;
-            }
-        }
-        sources
+    pub fn with(self, ontology: Vec<PathBuf>) -> Sources {
+        Sources { ontology, data: self.data, mapping: self.mapping, ..Sources::default() }
+    }
+
+    /// The project among `files`, and the sources that the command line names.
+    pub fn beside(self, files: &[PathBuf]) -> (Option<PathBuf>, Sources) {
+        let project = project_among(files).map(Path::to_owned);
+        let ontology = if project.is_some() { Vec::new() } else { files.to_vec() };
+        (project, self.with(ontology))
     }
 }
 
 pub fn run(arguments: Arguments, options: &Options) -> Result<Verdict> {
     let Arguments { project, ontology, data, settings, trace, html } = arguments;
-    let (sources, defaults) = match project.as_deref().map(ProjectFile::read).transpose()? {
-        Some(project) => (Sources::of(&project), Settings::of(&project)?),
-        None => Default::default(),
-    };
-    let settings =
-        Settings { seed: options.seed, exceptions: html.is_some(), ..settings }.or(defaults);
-    let sources = data.over(sources, ontology);
+    let project = project.as_deref().map(ProjectFile::read).transpose()?;
+    let settings = Settings { seed: options.seed, exceptions: html.is_some(), ..settings };
+    let settings = settings.over(project.as_ref())?;
+    let sources = data.with(ontology).or(project.as_ref());
     let explanation =
         explain(&sources, settings, &options.rules()?, options.engine, options.progress())?;
     if let Some(path) = &html {
@@ -79,8 +72,7 @@ pub fn run(arguments: Arguments, options: &Options) -> Result<Verdict> {
 /// `surnia check` of a project. None if the project is not one for a classifier alone.
 pub fn check(path: &Path, options: &Options) -> Result<Option<Verdict>> {
     let project = ProjectFile::read(path)?;
-    let has = |table| project.section::<IgnoredAny>(table).map(|section| section.is_some());
-    if !has("classifier")? || has("transfer")? {
+    if !project.is_for_classifier_alone() {
         return Ok(None);
     }
     // Scoring the query that matches everything makes every check, and no search.

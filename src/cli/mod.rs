@@ -40,7 +40,7 @@ enum Command {
     #[command(subcommand)]
     Explain(Explain),
     /// Keep an answer current as axioms, rows, labels and files change
-    Watch(watch::Arguments),
+    Watch(Box<watch::Arguments>),
     /// Start a project: a working example, or a draft for a database
     Init(init::Arguments),
     /// Print the certain answers to a SPARQL query
@@ -102,7 +102,7 @@ fn run(Cli { command, mut options }: Cli) -> Result<Verdict> {
     match command {
         Command::Explain(Explain::Classifier(arguments)) => classifier::run(*arguments, &options),
         Command::Explain(Explain::Transfer(arguments)) => transfer::run(*arguments, &options),
-        Command::Watch(arguments) => watch::run(arguments, &options),
+        Command::Watch(arguments) => watch::run(*arguments, &options),
         Command::Completions { shell } => help::completions(shell),
         Command::Init(arguments) => init::run(arguments, &options),
         Command::Map(arguments) => map::run(arguments, &options),
@@ -126,5 +126,5 @@ fn run(Cli { command, mut options }: Cli) -> Result<Verdict> {
 /// The project file, if that is what a command was given in place of ontology files.
 fn project_among(files: &[PathBuf]) -> Option<&Path> {
     let [file] = files else { return None };
-    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")).then_some(file)
+    crate::files::has_extension(file, "toml").then_some(file)
 }

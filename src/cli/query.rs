@@ -8,7 +8,6 @@ use super::{Options, Verdict};
 use crate::error::Result;
 use crate::files;
 use crate::project::ProjectFile;
-use crate::project::classifier::Sources;
 use crate::report::query as report;
 
 #[derive(clap::Args)]
@@ -25,12 +24,8 @@ pub struct Arguments {
 
 pub fn run(Arguments { files, sparql, data }: Arguments, options: &Options) -> Result<Verdict> {
     let text = files::read_text(&sparql)?;
-    let sources = match &files[..] {
-        [file] if file.extension().is_some_and(|extension| extension == "toml") => {
-            data.over(Sources::of(&ProjectFile::read(file)?), Vec::new())
-        }
-        _ => data.over(Sources::default(), files),
-    };
+    let (project, sources) = data.beside(&files);
+    let sources = sources.or(project.as_deref().map(ProjectFile::read).transpose()?.as_ref());
     let knowledge = sources.load(false, &options.rules()?, options.engine)?;
     let answers = knowledge.answer(&sparql, &text)?;
     knowledge
@@ -39,7 +34,7 @@ pub fn run(Arguments { files, sparql, data }: Arguments, options: &Options) -> R
         .chain(&answers.warnings)
         .for_each(|note| options.progress().note(note));
     // SPARQL's TSV has no place for a remark, so this one is made even with `--quiet`.
-    report::caveat(&answers)
+    crate::report::qualified::caveat(answers.complete, &answers.left_out)
         .into_iter()
         .for_each(|caveat| crate::progress::Progress::shown().note(caveat));
     print(

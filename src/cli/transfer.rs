@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::options::{output_file, print};
 use super::{Options, Verdict};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::files;
 use crate::owl::LeftOut;
 use crate::project::transfer::{self as project, Keep, Study};
@@ -74,13 +74,9 @@ impl StudyArguments {
         if self.no_state { Keep::Nothing } else { named }
     }
 
-    /// For something that is no transfer project, but has state to keep.
-    pub fn refuse_all_but_state(&self) -> Result<()> {
-        if self.paper || self.top.is_some() || !self.external.is_empty() || self.repin {
-            let options = "`--paper`, `--top`, `--external` and `--repin`";
-            return Err(Error::input(format!("{options} are for a transfer project")));
-        }
-        Ok(())
+    /// Whether any option is given that only a transfer project can use.
+    pub fn has_more_than_state(&self) -> bool {
+        self.paper || self.top.is_some() || !self.external.is_empty() || self.repin
     }
 
     pub fn to_options(&self, options: &Options) -> Result<project::Options> {

@@ -3,14 +3,18 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use super::options::print;
+use super::classifier::DataArguments;
+use super::options::{output_file, print};
 use super::transfer::StudyArguments;
 use super::{Options, Verdict, project_among};
 use crate::error::{Error, Result};
-use crate::project::Keep;
+use crate::files::has_extension;
+use crate::project::classifier::Settings;
 use crate::project::watch::{
-    Cause, Feed, History, Step, Storage, Watch, WatchedOntology, WatchedProgram, WatchedStudy,
+    Cause, Feed, History, Step, Storage, Watch, WatchedClassifier, WatchedOntology, WatchedProgram,
+    WatchedQuery, WatchedStudy,
 };
+use crate::project::{Keep, ProjectFile};
 use crate::report::commit::Shown;
 use crate::report::qualified::Qualified;
 
@@ -32,30 +36,70 @@ pub struct Arguments {
     /// For rule files: the folder of the input facts [default: start with none]
     #[arg(short = 'F', long, value_name = "DIR")]
     facts: Option<PathBuf>,
-    /// For a project: keep this HTML report current
-    #[arg(long, value_name = "FILE")]
+    /// Keep this HTML report of an explanation current
+    #[arg(long, value_name = "FILE", value_parser = output_file())]
     html: Option<PathBuf>,
+    /// Watch the certain answers to this query
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["html", "classifier", "Settings"])]
+    sparql: Option<PathBuf>,
+    /// For a project with both explanations: watch the classifier's, not the transfer's
+    #[arg(long)]
+    classifier: bool,
+    #[command(flatten)]
+    data: DataArguments,
     #[command(flatten)]
     study: StudyArguments,
+    #[command(flatten, next_help_heading = "For a classifier")]
+    settings: Option<Settings>,
 }
 
-pub fn run(arguments: Arguments, options: &Options) -> Result<Verdict> {
-    let files = arguments.files.clone();
-    let is_rules = |file: &PathBuf| file.extension().is_some_and(|e| e.eq_ignore_ascii_case("dl"));
-    let is_program = files.iter().all(is_rules);
-    if arguments.facts.is_some() && !is_program {
-        return Err(Error::input("`--facts` is for rule files"));
+pub fn run(mut arguments: Arguments, options: &Options) -> Result<Verdict> {
+    let (files, progress) = (arguments.files.clone(), options.progress());
+    let (project, sources) = arguments.data.clone().beside(&files);
+    let file = project.as_deref().map(ProjectFile::read).transpose()?;
+    let is_query = arguments.sparql.is_some();
+    arguments.classifier |= arguments.settings.is_some()
+        || (!is_query && file.is_some_and(|file| file.is_for_classifier_alone()));
+    let has_data = is_query || arguments.classifier;
+    let is_study = project.is_some() && !has_data;
+    let is_program = files.iter().all(|file| has_extension(file, "dl")) && !has_data;
+    for (is_misplaced, message) in [
+        (arguments.facts.is_some() && !is_program, "`--facts` is for rule files"),
+        (
+            arguments.html.is_some() && !is_study && !arguments.classifier,
+            "`--html` is for an explanation",
+        ),
+        (
+            arguments.data != DataArguments::default() && !has_data,
+            "`--data` and `--mapping` are for a classifier or a query",
+        ),
+        (
+            arguments.study.has_more_than_state() && !is_study,
+            "`--paper`, `--top`, `--external` and `--repin` are for a transfer project",
+        ),
+    ] {
+        if is_misplaced {
+            return Err(Error::input(message));
+        }
     }
-    if arguments.html.is_some() && project_among(&files).is_none() {
-        return Err(Error::input("`--html` is for a project file"));
-    }
-    if let Some(project) = project_among(&files) {
-        let open = WatchedStudy::opener(project.to_owned(), arguments.study.to_options(options)?);
-        return arguments.watch(open, options);
-    }
-    arguments.study.refuse_all_but_state()?;
-    if is_program {
-        arguments.watch(WatchedProgram::opener(files, arguments.facts.clone()), options)
+    if let Some(query) = arguments.sparql.clone() {
+        arguments.watch(
+            WatchedQuery::opener(query, project, sources, options.rules()?, progress),
+            options,
+        )
+    } else if arguments.classifier {
+        let (seed, exceptions) = (options.seed, arguments.html.is_some());
+        let settings =
+            Settings { seed, exceptions, ..arguments.settings.take().unwrap_or_default() };
+        let open =
+            WatchedClassifier::opener(project, sources, settings, options.rules()?, progress);
+        arguments.watch(open, options)
+    } else if let Some(project) = project {
+        arguments
+            .watch(WatchedStudy::opener(project, arguments.study.to_options(options)?), options)
+    } else if is_program {
+        let open = WatchedProgram::opener(files, arguments.facts.clone(), options.edits.clone());
+        arguments.watch(open, options)
     } else {
         arguments.watch(WatchedOntology::opener(files, options.rules()?), options)
     }
@@ -77,7 +121,9 @@ impl Arguments {
             let is_start = matches!(step.cause, Cause::Start { .. });
             let text = match (is_start && !options.json).then(|| watched.whole()).flatten() {
                 Some(text) => text,
-                None => options.render(&Qualified::new(step, watched.left_out()))?,
+                None => options.render(
+                    &Qualified::new(step, watched.left_out()).unless(watched.may_miss_answers()),
+                )?,
             };
             print(text.as_bytes(), None)
         };
@@ -91,7 +137,10 @@ impl Arguments {
             (Keep::BesideProject, None) => None,
             (keep, project) => keep.folder(project.and_then(Path::parent).unwrap_or(Path::new(""))),
         };
-        let storage = folder.map(|folder| Storage::within(&folder, &self.files));
+        // Each thing watched has its own commits, since not every commit suits all.
+        let mut watched = self.files.clone();
+        watched.extend(self.sparql.clone().or(self.classifier.then(|| "classifier".into())));
+        let storage = folder.map(|folder| Storage::within(&folder, &watched));
         Storage { forget: self.forget, ..storage.unwrap_or_default() }
     }
 }

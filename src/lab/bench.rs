@@ -167,7 +167,8 @@ impl Trial {
         let (rules, engine) = (Rules::new([edits.clone()])?, self.engine);
         let options = Options { rules, engine, state: Keep::Nothing, ..Options::default() };
         let (mut study, whole) = timed(|| Study::open(project.path(), options))?;
-        let (reasoning, facts) = (study.closing_time().as_secs_f64(), study.sample_entailments());
+        let (reasoning, facts) =
+            (study.closing_times().whole.as_secs_f64(), study.sample_entailments());
         let terms = study.words().0.clone();
         let class = owl::class_term(&terms, terms.iri("urn:surnia:bench"));
         let updates = self.updates(self.choose(study.keys().unique()), |&key, is_undone| {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::Subject;
-use super::subject::has_extension;
 use crate::datalog::{Plan, Program, Terms};
 use crate::error::Result;
+use crate::files::has_extension;
 use crate::project::ProjectFile;
 use crate::rules::{Edits, Rules};
 

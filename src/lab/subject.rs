@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use serde::de::IgnoredAny;
 
 use crate::datalog::{Engine, Facts, Program, Term, Terms, describe, fact_files};
 use crate::error::{Error, Result};
+use crate::files::has_extension;
 use crate::owl::{self, Axiom, LeftOut, Ontology, Vocabulary};
 use crate::project::ProjectFile;
 use crate::project::classifier::Sources;
@@ -39,10 +39,6 @@ pub struct Workload {
     pub left_out: LeftOut,
 }
 
-pub(super) fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
-}
-
 impl Subject {
     /// `.dl` files are a program, a `.toml` file is a project, and any others are an ontology.
     pub fn new(files: &[PathBuf], facts: Option<&Path>) -> Result<Subject> {
@@ -57,7 +53,7 @@ impl Subject {
             (0, 0, _) => Ok(Subject::Ontology(files.to_vec())),
             (0, 1, _) if files.len() == 1 => {
                 let project = ProjectFile::read(&files[0])?;
-                let is_transfer = project.section::<IgnoredAny>("transfer")?.is_some();
+                let is_transfer = project.is_for_transfer();
                 Ok(if is_transfer { Subject::Transfer } else { Subject::Classifier }(project))
             }
             _ => Err(Error::input("give rule files, or ontology files, or one project file")

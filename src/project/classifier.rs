@@ -39,8 +39,31 @@ impl Sources {
         }
     }
 
+    /// These sources, with those of `project` where these have none.
+    pub fn or(self, project: Option<&ProjectFile>) -> Self {
+        let Some(mut sources) = project.map(Sources::of) else { return self };
+        sources.data = self.data.or(sources.data);
+        for (files, given) in
+            [(&mut sources.mapping, self.mapping), (&mut sources.ontology, self.ontology)]
+        {
+            if !given.is_empty() {
+                *files = given;
+            }
+        }
+        sources
+    }
+
     /// Reads and maps them. With `all_columns`, even the cells that no rule reads are loaded.
     pub fn load(&self, all_columns: bool, rules: &Rules, engine: Engine) -> Result<Knowledge> {
+        let (ontology, data) = self.open(all_columns, &Terms::new())?;
+        Knowledge::new(ontology, data, &self.prefixes, &rules.over(&self.rules)?, engine)
+    }
+
+    pub(super) fn open(
+        &self,
+        all_columns: bool,
+        terms: &Terms,
+    ) -> Result<(Ontology, Option<Data>)> {
         if self.ontology.is_empty() {
             return Err(
                 Error::input("there is no ontology").help("pass a project file, or `--ontology`")
@@ -55,8 +78,7 @@ impl Sources {
             }),
             _ => return Err(Error::input("`data` and `mapping` go together, and one is missing")),
         };
-        let ontology = Ontology::load(&self.ontology, &Terms::new())?;
-        Knowledge::new(ontology, data, &self.prefixes, &rules.over(&self.rules)?, engine)
+        Ok((Ontology::load(&self.ontology, terms)?, data))
     }
 }
 
@@ -142,6 +164,16 @@ impl Settings {
             *file = project.resolve(Path::new(file)).display().to_string();
         }
         Ok(settings)
+    }
+
+    /// These settings, with those of `project` where these have none.
+    pub fn over(self, project: Option<&ProjectFile>) -> Result<Settings> {
+        Ok(self.or(project.map(Settings::of).transpose()?.unwrap_or_default()))
+    }
+
+    /// The file of the query to score, if it is in one.
+    pub(super) fn query_file(&self) -> Option<PathBuf> {
+        self.query.as_ref().filter(|query| is_rule_file(query)).map(PathBuf::from)
     }
 
     /// These settings, with those of `other` where these have none.

@@ -30,10 +30,8 @@ pub struct ProjectFile {
     #[serde(default)]
     pub rules: Edits,
     // These are read through `section`, by the job that knows them.
-    #[serde(rename = "classifier")]
-    _classifier: Option<IgnoredAny>,
-    #[serde(rename = "transfer")]
-    _transfer: Option<IgnoredAny>,
+    classifier: Option<IgnoredAny>,
+    transfer: Option<IgnoredAny>,
     #[serde(rename = "external")]
     _external: Option<IgnoredAny>,
     #[serde(skip)]
@@ -92,6 +90,14 @@ impl ProjectFile {
             }
             None => Ok(()),
         }
+    }
+
+    pub fn is_for_transfer(&self) -> bool {
+        self.transfer.is_some()
+    }
+
+    pub fn is_for_classifier_alone(&self) -> bool {
+        self.classifier.is_some() && !self.is_for_transfer()
     }
 
     pub fn path(&self) -> &Path {

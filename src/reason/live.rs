@@ -10,7 +10,7 @@ use crate::datalog::{Changes, Engine, Facts, Live, Plan, Term};
 use crate::error::{Error, ErrorKind, Result};
 use crate::owl::iri::{NOTHING, THING};
 use crate::owl::{self, Axiom, LeftOut, Ontology, class_iri};
-use crate::source::{Change, Statement};
+use crate::source::{Change, net_axioms};
 
 /// Pairs of IRIs, as `classify --all` and `realize --all` list them, in the order of the IRIs.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -87,39 +87,20 @@ impl LiveReasoner<'_> {
     /// Applies all of `commit`, or none of it if it is wrong or makes the ontology inconsistent.
     pub fn apply(&mut self, commit: &[Change]) -> Result<PairChanges> {
         let Reasoner { ontology, terms, .. } = self.reasoner;
-        let mut last = FxHashMap::<Axiom, (usize, bool)>::default();
-        for (position, Change { is_added, statement, place }) in commit.iter().enumerate() {
-            let refuse = |message| Error::input(message).at(place.clone());
-            let axiom = match statement {
-                Statement::Axiom(axiom) => axiom.clone(),
-                Statement::Triple(triple) => Axiom::of_triple(*triple, terms).ok_or_else(|| {
-                    refuse(
-                        "this triple is no axiom by itself; write the axiom in functional syntax",
-                    )
-                })?,
-            };
-            let holds = last.get(&axiom).map_or(self.axioms.contains_key(&axiom), |(_, is)| *is);
-            if !is_added && !holds {
-                return Err(refuse("the ontology has no such axiom to withdraw"));
-            }
-            last.insert(axiom, (position, *is_added));
-        }
-        last.retain(|axiom, (_, holds)| *holds != self.axioms.contains_key(axiom));
-        let changed =
-            last.iter().sorted_by_key(|(_, last)| **last).map(|(axiom, (_, is))| (axiom, *is));
-        let changed = changed.collect_vec();
+        let changed = net_axioms(commit, terms, |axiom| self.axioms.contains_key(axiom))?;
         let that_hold =
-            |wanted| changed.iter().filter(move |(_, is)| *is == wanted).map(|(axiom, _)| *axiom);
+            |wanted| changed.iter().filter(move |(_, is)| *is == wanted).map(|(axiom, _)| axiom);
 
         let [added, removed] = [true, false].map(|holds| owl::facts_of(that_hold(holds), terms));
         let derived = self.live.commit(&added, &removed)?;
         if derived.added.len("inconsistent") > 0 {
             self.live.commit(&removed, &added)?;
-            let kept = self.axioms.iter().filter(|(axiom, _)| !last.contains_key(axiom));
+            let withdrawn: FxHashSet<_> = that_hold(false).collect();
+            let kept = self.axioms.iter().filter(|(axiom, _)| !withdrawn.contains(axiom));
             let kept = kept.sorted_unstable_by_key(|(_, number)| **number).map(|(axiom, _)| axiom);
             return Err(self.inconsistency(kept.chain(that_hold(true)))?);
         }
-        for (axiom, holds) in changed {
+        for &(ref axiom, holds) in &changed {
             if let Some(cause) = axiom.facts(terms).1 {
                 self.account.note(holds, cause, ontology.describe(axiom));
             }

@@ -23,11 +23,27 @@ fn counts(fit: &Fit) -> Value {
     })
 }
 
-fn with(mut object: Value, more: Value) -> Value {
+pub(super) fn with(mut object: Value, more: Value) -> Value {
     if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
         object.extend(more);
     }
     object
+}
+
+/// The query and how well it does.
+pub(super) fn headline(explanation: &Explanation) -> Value {
+    let search = explanation.search.as_ref();
+    with(
+        counts(&explanation.fit),
+        json!({
+            "query": explanation.query,
+            "sentence": explanation.sentence,
+            "score": explanation.score,
+            "optimal": search.is_some_and(|search| search.stop == Stop::Proved),
+            "held_out": explanation.held_out.as_ref().map(counts),
+            "warnings": explanation.warnings,
+        }),
+    )
 }
 
 /// One line of JSON. Only `trace` adds anything that depends on the clock.
@@ -35,25 +51,19 @@ pub fn json(explanation: &Explanation, trace: bool) -> String {
     let search = explanation.search.as_ref();
     let trade_off = search.iter().flat_map(|search| &search.trade_off);
     let mut result = with(
-        counts(&explanation.fit),
+        headline(explanation),
         json!({
-            "query": explanation.query,
-            "sentence": explanation.sentence,
             "rule": explanation.rule,
             "sparql": explanation.sparql,
-            "score": explanation.score,
-            "optimal": search.is_some_and(|search| search.stop == Stop::Proved),
             "stopped": search.map(|search| search.stop),
             "nodes": search.map_or(0, |search| search.nodes),
             "trade_off": trade_off.map(|(query, fit)| with(counts(fit), json!({ "query": query }))).collect_vec(),
-            "held_out": explanation.held_out.as_ref().map(counts),
             "false_positives": explanation.false_positives,
             "false_negatives": explanation.false_negatives,
             "why": explanation.why,
             "borders_copied": explanation.borders_copied,
             "complete": explanation.complete,
             "left_out": explanation.left_out,
-            "warnings": explanation.warnings,
         }),
     );
     if let Some(search) = search.filter(|_| trace) {
@@ -89,26 +99,25 @@ pub fn text(explanation: &Explanation) -> String {
         ("Wrongly matched", &explanation.false_positives),
         ("Missed", &explanation.false_negatives),
     ];
-    let wrong =
-        wrong.into_iter().filter(|(_, examples)| !examples.is_empty()).map(|(title, examples)| {
-            let short = |tuple: &String| tuple.split(' ').map(crate::owl::local_name).join(" ");
-            let more = if examples.len() > NAMED_EXAMPLES { ", …" } else { "" };
-            let named = examples.iter().take(NAMED_EXAMPLES).map(short).join(", ");
-            let named = percent_encoding::percent_decode_str(&named).decode_utf8_lossy();
-            let named = named.replace(char::is_control, " ");
-            format!("{title} ({}): {named}{more}", examples.len())
-        });
-    paragraphs.push(wrong.collect_vec().join("\n"));
+    paragraphs
+        .push(wrong.into_iter().flat_map(|(title, examples)| listed(title, examples)).join("\n"));
     paragraphs.extend(explanation.why.iter().map(why));
     paragraphs.push(format!("As a rule:\n{}", indented(&explanation.rule)));
     paragraphs.push(format!("As SPARQL:\n{}", indented(&explanation.sparql)));
     paragraphs
         .push(explanation.warnings.iter().map(|warning| format!("Warning: {warning}")).join("\n"));
-    paragraphs.push(explanation.left_out.to_string());
-    if !explanation.complete && explanation.left_out.is_empty() {
-        paragraphs.push(super::query::BEYOND_TREES.to_owned());
-    }
+    paragraphs.extend(super::qualified::caveat(explanation.complete, &explanation.left_out));
     paragraphs.iter().filter(|paragraph| !paragraph.is_empty()).join("\n\n") + "\n"
+}
+
+/// How many examples there are, and the first few.
+pub(super) fn listed(title: &str, examples: &[String]) -> Option<String> {
+    let short = |tuple: &String| tuple.split(' ').map(crate::owl::local_name).join(" ");
+    let more = if examples.len() > NAMED_EXAMPLES { ", …" } else { "" };
+    let named = examples.iter().take(NAMED_EXAMPLES).map(short).join(", ");
+    let named = percent_encoding::percent_decode_str(&named).decode_utf8_lossy();
+    let named = named.replace(char::is_control, " ");
+    (!examples.is_empty()).then(|| format!("{title} ({}): {named}{more}", examples.len()))
 }
 
 /// What was found before any search.
@@ -133,7 +142,7 @@ fn indented(text: &str) -> String {
     text.lines().map(|line| format!("  {line}")).join("\n")
 }
 
-fn fidelity(fit: &Fit) -> String {
+pub(super) fn fidelity(fit: &Fit) -> String {
     let Fit { tp, positives, fp, negatives, .. } = fit;
     let (balanced, f1) = (fit.balanced_accuracy(), fit.f1());
     format!(

@@ -12,7 +12,8 @@ use super::transfer::words::paragraph;
 use crate::error::Result;
 use crate::owl::iri::abbreviate;
 use crate::project::watch::{
-    Cause, FactChanges, Pairs, Step, Watched, WatchedOntology, WatchedProgram, WatchedStudy,
+    AnswerChanges, Cause, FactChanges, Pairs, Step, Watched, WatchedClassifier, WatchedOntology,
+    WatchedProgram, WatchedQuery, WatchedStudy,
 };
 
 /// Something watched, as a reader sees it.
@@ -25,6 +26,31 @@ pub trait Shown: Watched<Difference: Serialize + Display> {
     /// Its HTML report, if it has one now.
     fn page(&self) -> Result<Option<String>> {
         Ok(None)
+    }
+
+    /// Whether it rests on a query whose certain answers may not all be found.
+    fn may_miss_answers(&self) -> bool {
+        false
+    }
+}
+
+impl Shown for WatchedClassifier {
+    fn whole(&self) -> Option<String> {
+        Some(super::classifier::text(self.explanation()) + "\n")
+    }
+
+    fn page(&self) -> Result<Option<String>> {
+        Ok(Some(html::classifier(self.explanation())))
+    }
+
+    fn may_miss_answers(&self) -> bool {
+        !self.explanation().complete
+    }
+}
+
+impl Shown for WatchedQuery {
+    fn may_miss_answers(&self) -> bool {
+        !self.answers().complete
     }
 }
 
@@ -92,6 +118,18 @@ impl Display for FactChanges {
                     let cells = row.as_array().into_iter().flatten().join(", ");
                     writeln!(f, "  {sign} {relation}({cells})")?;
                 }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Display for AnswerChanges {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        for (sign, rows) in [('-', &self.removed), ('+', &self.added)] {
+            for row in rows {
+                let row = if row.is_empty() { "true".to_owned() } else { row.join("\t") };
+                writeln!(f, "  {sign} {row}")?;
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Results as text, JSON and HTML.
 
 pub mod classifier;
+mod classifier_changes;
 pub mod commit;
 pub mod html;
 pub mod lab;

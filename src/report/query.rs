@@ -5,18 +5,6 @@ use serde_json::json;
 
 use crate::classifier::Answers;
 
-pub(super) const BEYOND_TREES: &str =
-    "Answers may be missing: the query is no tree, and the ontology has chains or equality.";
-
-/// Why some answers may be missing, if they may.
-pub fn caveat(answers: &Answers) -> Option<String> {
-    match (answers.complete, answers.left_out.is_empty()) {
-        (true, _) => None,
-        (false, true) => Some(BEYOND_TREES.to_owned()),
-        (false, false) => Some(answers.left_out.to_string()),
-    }
-}
-
 fn verdict(answers: &Answers) -> &'static str {
     match (answers.rows.is_empty(), answers.complete) {
         (false, _) => "true",

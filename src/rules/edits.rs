@@ -81,7 +81,12 @@ impl Rules {
         for added in edits.iter().flat_map(|edits| &edits.add) {
             let (target, path) = target_and_path(added);
             let (name, text) = (built_in_name(target)?, files::read_text(path)?);
-            rules.add(RuleFile { name, path: path.display().to_string(), text })?;
+            rules.add(RuleFile {
+                name,
+                path: path.display().to_string(),
+                text,
+                is_built_in: false,
+            })?;
         }
         let before = rules.clone();
         for Edits { without, place, .. } in &edits {
@@ -118,7 +123,7 @@ impl Rules {
                 .suggest(&name, BUILT_IN.iter().map(|(name, _)| name)));
             };
             file.text = files::read_text(&path)?;
-            file.path = path.display().to_string();
+            (file.path, file.is_built_in) = (path.display().to_string(), false);
             replaced += 1;
         }
         if replaced == 0 {

@@ -30,6 +30,7 @@ pub struct RuleFile {
     /// The name to show in messages.
     pub path: String,
     pub text: String,
+    is_built_in: bool,
 }
 
 impl Default for Rules {
@@ -38,6 +39,7 @@ impl Default for Rules {
             name,
             path: format!("rules/{name}"),
             text: text.to_owned(),
+            is_built_in: true,
         };
         Rules {
             files: BUILT_IN.iter().map(file).collect(),
@@ -80,13 +82,12 @@ impl Rules {
 
     /// These rules as their files are now.
     pub fn reread(&self) -> Result<Self> {
-        Rules::new(self.edits.clone())
+        Ok(Rules { ignores_projects: self.ignores_projects, ..Rules::new(self.edits.clone())? })
     }
 
     /// The user's files among them.
     pub fn paths(&self) -> Vec<PathBuf> {
-        let is_read = |file: &&RuleFile| !self.edits.is_empty() && Path::new(&file.path).is_file();
-        self.files.iter().filter(is_read).map(|file| PathBuf::from(&file.path)).collect()
+        self.files.iter().filter(|file| !file.is_built_in).map(|file| (&file.path).into()).collect()
     }
 
     /// The named files, with what was added to them, parsed as one program.

@@ -9,3 +9,4 @@ mod random;
 mod sources;
 mod support;
 mod tls;
+mod watch;

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use serde_json::json;
-use surnia::report::transfer::{Difference, TransferExplanation};
+use surnia::report::transfer::TransferExplanation;
+use surnia::transfer::evidence::Difference;
 use surnia::transfer::evidence::{Evidence, Knowledge, Scores, Settings, find};
 use surnia::transfer::learning::Summary;
 
@@ -69,13 +70,13 @@ fn scores_that_are_mostly_noise_get_a_warning() {
 #[test]
 fn a_difference_names_what_was_gained_lost_and_changed() {
     let (mut knowledge, scores) = coastal_study();
-    let with = explain(&knowledge, &scores);
+    let with = explain(&knowledge, &scores).evidence;
     assert!(Difference::between(Some(&with), &with).is_empty());
-    assert_eq!(Difference::between(None, &with).added, with.evidence.claims);
+    assert_eq!(Difference::between(None, &with).added, with.claims);
 
     // This fact is not shown by name, as it is synchronized with an earlier one.
     knowledge.entailments.remove(1);
-    let without = explain(&knowledge, &scores);
+    let without = explain(&knowledge, &scores).evidence;
     let gained = Difference::between(Some(&without), &with);
     let lost = Difference::between(Some(&with), &without);
     assert_eq!((gained.added.len(), gained.removed.len()), (1, 0));

@@ -18,7 +18,7 @@ impl Study {
         let text = self.sample_ontology(wanted, position)?;
         let mut facts =
             Ontology::parse("the sample", &text, self.ontology.terms())?.facts().clone();
-        facts.merge(&self.base);
+        facts.merge(&self.local.base);
         facts.merge(&self.external.of_each(&self.roots)[member]);
         Ok(facts)
     }

@@ -190,13 +190,13 @@ impl History {
         self.records.last().map_or(0, |record| record.commit)
     }
 
-    /// Gives `apply` all the commits as one, if there are any. The files may have changed since, so
-    /// a change that is now refused, such as removing what is gone already, is named and passed over.
-    pub fn replay(
+    /// Gives `apply` all the commits as one. The files may have changed since, so a change that is
+    /// now refused, such as removing what is gone already, is named and passed over.
+    pub fn replay<T>(
         &self,
         (prefixes, terms): (&Prefixes, &Terms),
-        mut apply: impl FnMut(&[Change]) -> Result<()>,
-    ) -> Result<()> {
+        mut apply: impl FnMut(&[Change]) -> Result<T>,
+    ) -> Result<T> {
         let unfit = |error: Error| {
             let message = format!("the commits so far do not fit the files: {error}");
             Error::new(error.kind(), message).help(FORGET)
@@ -208,14 +208,16 @@ impl History {
                 changes.push(change);
             }
         }
-        while !changes.is_empty() {
-            let Err(error) = apply(&changes) else { break };
+        loop {
+            let error = match apply(&changes) {
+                Err(error) if !changes.is_empty() => error,
+                outcome => return outcome,
+            };
             match changes.iter().position(|change| error.place() == Some(&change.place)) {
                 Some(refused) => drop(changes.remove(refused)),
                 None => return Err(unfit(error)),
             }
             self.progress.note(format_args!("Passed over {error}"));
         }
-        Ok(())
     }
 }

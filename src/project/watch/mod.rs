@@ -1,9 +1,12 @@
 //! Keeping an answer current as commits arrive and files change, and keeping the commits safe.
 
+mod classifier;
 mod feed;
 mod journal;
+mod knowledge;
 mod ontology;
 mod program;
+mod query;
 mod stamps;
 mod study;
 
@@ -13,10 +16,12 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde::Serialize;
 
+pub use classifier::{ClassifierChanges, WatchedClassifier};
 pub use feed::Feed;
 pub use journal::{History, Storage};
 pub use ontology::{Pairs, WatchedOntology};
 pub use program::{FactChanges, WatchedProgram};
+pub use query::{AnswerChanges, WatchedQuery};
 pub use study::{StudyChanges, WatchedStudy};
 
 use crate::datalog::Terms;

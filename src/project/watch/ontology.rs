@@ -51,7 +51,7 @@ impl WatchedOntology {
             })?;
             let prefixes = reasoning.borrow_owner().prefixes().clone();
             let mut watched = WatchedOntology { reasoning, pairs, rule_files };
-            history.replay((&prefixes, &terms), |commit| watched.apply(commit).map(drop))?;
+            history.replay((&prefixes, &terms), |commit| watched.apply(commit))?;
             Ok(watched)
         }
     }

@@ -11,6 +11,7 @@ use super::{History, Watched};
 use crate::datalog::{Changes, Facts, Live, Plan, Program, Term, Terms, fact_files};
 use crate::error::Result;
 use crate::owl::{LeftOut, Prefixes};
+use crate::rules::Edits;
 use crate::source::{self, Change};
 
 pub struct WatchedProgram {
@@ -64,13 +65,16 @@ impl WatchedProgram {
     pub fn opener(
         rules: Vec<PathBuf>,
         facts: Option<PathBuf>,
+        edits: Edits,
     ) -> impl FnMut(&History) -> Result<Self> {
         // One dictionary for every reading, so that their facts can be compared.
         let terms = Terms::new();
         move |history| {
-            let program = source::read_rules(&rules)?;
+            let mut program = source::read_rules(&rules)?;
+            edits.apply_to(&mut program)?;
             let live = Live::start(&Plan::new(&program, &terms)?);
             let (mut given, mut files) = (Facts::default(), rules.clone());
+            files.extend(edits.add.iter().map(PathBuf::from));
             if let Some(folder) = &facts {
                 given = fact_files::read(&program, folder, &terms)?;
                 files.extend(fact_files::paths(&program, folder));
@@ -79,7 +83,7 @@ impl WatchedProgram {
             let mut watched =
                 WatchedProgram { program, terms: terms.clone(), live, inputs, outputs, files };
             watched.commit(&Changes::between(&Facts::default(), &given))?;
-            history.replay((&Prefixes::new(), &terms), |commit| watched.apply(commit).map(drop))?;
+            history.replay((&Prefixes::new(), &terms), |commit| watched.apply(commit))?;
             Ok(watched)
         }
     }

@@ -52,7 +52,7 @@ impl WatchedStudy {
             options.repin = false;
             let (prefixes, terms) = study.change_names();
             let (prefixes, terms) = (prefixes.clone(), terms.clone());
-            history.replay((&prefixes, &terms), |commit| study.apply(commit).map(drop))?;
+            history.replay((&prefixes, &terms), |commit| study.apply(commit))?;
             let transfers = study.train()?;
             let evidence = find(&study, &transfers)?;
             Ok(WatchedStudy { study, transfers, evidence, behind: BTreeSet::new() })

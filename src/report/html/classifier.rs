@@ -217,7 +217,7 @@ fn left_out(Explanation { left_out, complete, search, .. }: &Explanation) -> Mar
     html! {
         ul {
             (page::left_out(left_out))
-            @if !complete && left_out.is_empty() { li { (crate::report::query::BEYOND_TREES) } }
+            @if left_out.is_empty() && let Some(caveat) = crate::report::qualified::caveat(*complete, left_out) { li { (caveat) } }
             @if search.is_some() {
                 li { "Only what the ontology and the mapping can say was tried, and only from the rows near each example." }
             }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::count;
 use crate::classifier::Explanation;
 use crate::lab::diff::{Diff, Explanations, RelationDiff};
-use crate::report::transfer::{Difference, TransferExplanation};
+use crate::transfer::evidence::Difference;
 
 #[derive(Serialize)]
 pub struct DiffReport {
@@ -47,8 +47,7 @@ impl DiffReport {
         let (mut evidence, mut explanation) = (None, None::<Sides<Query>>);
         match explanations {
             Some(Explanations::Transfer(sides)) => {
-                let [before, after] =
-                    sides.map(|evidence| TransferExplanation { training: None, evidence });
+                let [before, after] = *sides;
                 evidence = Some(Difference::between(Some(&before), &after));
             }
             Some(Explanations::Classifier(sides)) => {

@@ -131,7 +131,7 @@ impl Connection for Sqlite {
         if !statement.readonly() || statement.column_count() == 0 {
             return Err(no_query());
         }
-        Ok(statement.column_names().into_iter().map(str::to_owned).collect())
+        Ok(statement.column_names().map(str::to_owned).collect())
     }
 
     fn for_each_row(&mut self, query: &str, visit: &mut Visitor) -> Result<()> {
