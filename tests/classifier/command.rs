@@ -141,7 +141,7 @@ fn bad_input_is_refused_with_its_place() {
     }
     for (labels, parts) in [
         ("id,bad\n1,1\n2,maybe\n", ["labels.csv:3", "`maybe`"]),
-        ("id,bad\n1,1\n2,0\n1,0\n", ["labels.csv:4", "line 2"]),
+        ("id,bad\n1,1\n2,0\n1,0\n", ["labels.csv:4", "at labels.csv:2"]),
         ("id,bad\n1,1\n2,\n", ["labels.csv:3", "missing"]),
         ("id,bad\n1,1\n2,1\n", ["labels.csv", "no negative"]),
         ("id,bad\n98,1\n99,0\n", ["labels.csv:2", "names no individual"]),

@@ -52,7 +52,7 @@ fn each_fault_is_named_at_its_place() {
         ("path(x, n) :- n = min y : edge(x, y).", "2:32: `x` is bound only within an aggregate"),
         ("cell(\"n/a\"). path(1, 1) :- cell(v), v > 15.", "2:14: cannot compare \"n/a\" with 15"),
         ("cell(\"n/a\"). path(1, v + 1) :- cell(v).", "2:14: \"n/a\" is not a number"),
-        ("path(1, time(\"1/2/2013\")).", "2:1: \"1/2/2013\" is not an ISO 8601 date"),
+        ("path(1, time(\"1/2/2013\")).", "2:1: \"1/2/2013\" is not clearly a date"),
     ] {
         let message = derived(&format!("{DECLARATIONS}\n{rule}")).unwrap_err();
         assert!(message.starts_with(&format!("test.dl:{expected}")), "{rule}\n{message}");

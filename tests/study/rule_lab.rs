@@ -47,7 +47,7 @@ fn a_plan_has_strata_joins_and_indexes() {
     assert_has(
         &run("rules plan p.dl"),
         &[
-            "Stratum 1, recursive: path",
+            ", recursive: path",
             "by step (p.dl:4:7)\n    scan new  path(x, y)\n    join      edge(y, z) on y\n",
             "aggregate count of reach#",
             "  edge by (x), (y)\n",

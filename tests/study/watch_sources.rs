@@ -62,7 +62,7 @@ fn changesets_apply_in_order_and_once() {
     write_changeset(live, "2021/03/01/23/000009.added.nt.gz", &["a", "b"]);
     write_changeset(live, "2021/03/02/00/000000.added.nt.gz", &["b", "c"]);
     write_changeset(live, "2021/03/02/00/000000.removed.nt.gz", &["a", "b"]);
-    write_changeset(live, "2021/03/02/00/000001.added.nt.gz", &["not> <a triple"]);
+    write_changeset(live, "2021/03/02/00/000001.added.nt.gz", &["not> a triple"]);
     let out = surnia(folder, "watch o.ofn --json --state s --changes live", "").success();
     let [_, first, second, third] = &steps(&out)[..] else { panic!("{out}") };
     assert_eq!([first, second].map(pairs), ["[[a,C],[b,C]] []", "[[c,C]] [[a,C]]"]);

@@ -180,6 +180,6 @@ fn a_journal_of_format_1_still_opens() {
     let folder = folder();
     restart(folder.path());
     std::fs::write(journal(folder.path()), include_str!("commits-format-1.journal")).unwrap();
-    assert!(journal(folder.path()).ends_with("commits-NAME.journal"));
+    assert!(journal(folder.path()).ends_with("commits-d5274105978e61bd886cc10405777ea4.journal"));
     assert_eq!(restart(folder.path()), 2);
 }

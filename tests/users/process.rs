@@ -10,6 +10,7 @@ fn a_closed_pipe_ends_quietly() {
     let folder = Folder::with_examples();
     folder
         .write("p.dl", ".decl n(x: number)\n.output n\nn(1).\n")
+        .write("none.txt", "")
         .write("q.rq", "SELECT ?x { ?x a :ScientificStudent }");
     for line in [
         "--help",
@@ -19,7 +20,7 @@ fn a_closed_pipe_ends_quietly() {
         "explain classifier classifier.toml",
         "query classifier.toml --sparql q.rq",
         "rules run p.dl -D -",
-        "watch students.ofn",
+        "watch students.ofn --changes none.txt",
     ] {
         let closed = || std::io::pipe().unwrap().1;
         let ended = folder.command(&format!("-q {line}")).stdout(closed()).output().unwrap();

@@ -4,11 +4,15 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use oxrdf::vocab::xsd;
+use percent_encoding::percent_decode_str;
+use postgres::config::{Host, SslMode};
+use postgres::error::SqlState;
 use postgres::types::Type;
-use postgres::{Client, Config, NoTls, SimpleQueryMessage};
+use postgres::{Client, Config, SimpleQueryMessage};
 
+use super::tls::{self, Tls};
 use super::{Cell, Connection, DeclaredKey, Visitor, no_query, quoted};
-use crate::error::{Error, Result};
+use crate::error::{Error, Place, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -44,10 +48,60 @@ fn fault(cause: postgres::Error) -> Error {
     }
 }
 
+/// No message quotes the URL: a character that should have been encoded can put a piece of the
+/// password anywhere in it.
+fn parse(url: &str) -> Result<(Config, Tls)> {
+    let malformed = |what: &str| {
+        Error::input(format!("the PostgreSQL URL {what}"))
+            .help("in a name or a password, write @ as %40, ? as %3F, & as %26 and % as %25")
+    };
+    let (login, rest) = url.split_at(url.find('@').map_or(0, |at| at + 1));
+    let (address, query) = rest.split_once('?').unwrap_or((rest, ""));
+    if address.contains('@') || login.split_once('?').is_some_and(|(_, end)| end.contains('=')) {
+        return Err(malformed("has an @ out of place"));
+    }
+    let parameters = query.split('&').filter(|parameter| !parameter.is_empty());
+    let (ours, others): (Vec<_>, Vec<_>) = parameters.partition(|parameter| {
+        parameter.split_once('=').is_some_and(|(name, _)| tls::PARAMETERS.contains(&name))
+    });
+    let config = format!("{login}{address}?{}", others.join("&")).parse();
+    let config = config.map_err(|_| malformed("has a bad port, or a bad or unknown parameter"))?;
+    let tls = Tls::new(|name| {
+        let value = ours.iter().rev().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        Some(percent_decode_str(value?).decode_utf8_lossy().into_owned())
+    });
+    Ok((config, tls?))
+}
+
+fn open(mut config: Config, tls: &Tls) -> Result<Client> {
+    let is_remote = |host: &Host| matches!(host, Host::Tcp(_));
+    let uses_tcp = config.get_hosts().iter().any(is_remote) || !config.get_hostaddrs().is_empty();
+    let mut faults = Vec::new();
+    for &mode in if uses_tcp { tls.attempts } else { &[SslMode::Disable] } {
+        let cause = match config.ssl_mode(mode).connect(tls.connector.clone()) {
+            Ok(client) => return Ok(client),
+            Err(cause) => cause,
+        };
+        // Another way may suit the server's rules or its TLS, but cures nothing else.
+        let source = std::error::Error::source(&cause).and_then(|io| io.downcast_ref());
+        let may_help = cause.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION)
+            || source.is_some_and(|io: &std::io::Error| {
+                use std::io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+                matches!(io.kind(), InvalidData | InvalidInput | UnexpectedEof)
+            })
+            || config.get_hosts().is_empty();
+        faults.push(fault(cause).message().to_owned());
+        if !may_help {
+            break;
+        }
+    }
+    Err(Error::input(faults.iter().unique().join("; then ")))
+}
+
 impl Postgres {
     /// Also returns a name for the database that has no password in it.
     pub fn connect(url: &str) -> Result<(Postgres, String)> {
-        let mut config: Config = url.parse().map_err(fault)?;
+        let (mut config, tls) = parse(url)?;
         let name = format!("postgres:{}", config.get_dbname().unwrap_or_default());
         if config.get_connect_timeout().is_none() {
             config.connect_timeout(CONNECT_TIMEOUT);
@@ -55,10 +109,8 @@ impl Postgres {
         if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
             config.password(password);
         }
-        let client = config
-            .connect(NoTls)
-            .and_then(|mut client| client.batch_execute(SESSION).map(|()| client));
-        let client = client.map_err(|cause| Error::io(&name, fault(cause).message()))?;
+        let mut client = open(config, &tls).map_err(|error| error.at(Place::file(&name)))?;
+        client.batch_execute(SESSION).map_err(|cause| fault(cause).at(Place::file(&name)))?;
         Ok((Postgres(client), name))
     }
 }

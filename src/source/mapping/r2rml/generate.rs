@@ -1,33 +1,39 @@
-//! The RDF term that a term map makes from a row.
+//! The RDF term that a term map makes from a row, and how it is held.
 
 use itertools::Itertools;
 use oxrdf::{BlankNode, Literal, NamedNode, Term};
 
 use super::read::{TermMap, TermType};
+use crate::datalog::{self, Terms};
 use crate::error::{Error, Result};
+use crate::owl;
 use crate::source::sql::Cell;
 
-/// Percent-encodes all but the characters that RFC 3987 leaves unreserved.
-fn iri_safe(text: &str) -> String {
-    let encode = |character: char| match character {
-        '-'
-        | '.'
-        | '_'
-        | '~'
-        | '\u{a0}'..='\u{d7ff}'
-        | '\u{f900}'..='\u{fdcf}'
-        | '\u{fdf0}'..='\u{ffef}'
-        | '\u{10000}'..='\u{efffd}' => character.to_string(),
-        _ => percent_encoding::utf8_percent_encode(
-            &character.to_string(),
-            percent_encoding::NON_ALPHANUMERIC,
-        )
-        .to_string(),
-    };
-    if text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-        text.to_owned()
-    } else {
-        text.chars().map(encode).collect()
+/// The kind of compound that stands for a blank node.
+const BLANK: u8 = u8::MAX - 1;
+
+/// How an RDF term is held.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// As the reasoner holds individuals, properties and values.
+    Plain,
+    Class,
+    /// As its text in N-Quads.
+    Written,
+}
+
+impl Form {
+    pub fn term(self, rdf: &Term, terms: &Terms) -> datalog::Term {
+        match (self, rdf) {
+            (Form::Written, _) => terms.text(&rdf.to_string()),
+            (Form::Plain, Term::NamedNode(iri)) => terms.iri(iri.as_str()),
+            (Form::Class, Term::NamedNode(iri)) => owl::class_term(terms, terms.iri(iri.as_str())),
+            (Form::Class, _) => datalog::Term::MISSING,
+            (Form::Plain, Term::BlankNode(node)) => {
+                terms.compound(BLANK, terms.text(node.as_str()), datalog::Term::MISSING)
+            }
+            (Form::Plain, Term::Literal(literal)) => owl::rdf_literal(terms, literal),
+        }
     }
 }
 
@@ -42,7 +48,12 @@ impl TermMap {
             TermMap::Column(_, kind) => (cells[0].text.clone(), kind),
             TermMap::Template(texts, _, kind) => {
                 let value = |cell: &&Cell| {
-                    if *kind == TermType::Iri { iri_safe(&cell.text) } else { cell.text.clone() }
+                    let mut text = String::new();
+                    match kind {
+                        TermType::Iri => datalog::push_iri_safe(&mut text, &cell.text),
+                        _ => text.push_str(&cell.text),
+                    }
+                    text
                 };
                 (texts.iter().cloned().interleave(cells.iter().map(value)).collect(), kind)
             }
