@@ -59,7 +59,11 @@ pub fn record<T>(job: impl FnOnce() -> T) -> (T, Vec<RuleCost>) {
     // A file is parsed once for each program that it is part of.
     let mut rules = FxHashMap::<NamedRule, Cost>::default();
     for (span, cost) in COSTS.lock().take().into_iter().flatten() {
-        *rules.entry(span.named_rule()).or_default() += cost;
+        let mut rule = span.named_rule();
+        if rule.rule.is_empty() {
+            rule.rule = "(inputs of worlds)".to_owned();
+        }
+        *rules.entry(rule).or_default() += cost;
     }
     let slowest = |a: &RuleCost, b: &RuleCost| b.cost.seconds.total_cmp(&a.cost.seconds);
     (

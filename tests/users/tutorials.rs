@@ -5,14 +5,14 @@ use regex::Regex;
 
 use crate::{Folder, repository};
 
-/// A `csv` block is a file, named on the line before. In a `console` block, each command must print
+/// A `csv` or `dl` block is a file, named on the line before. In a `console` block, each command must print
 /// the lines that follow it, in that order, though it may print more.
-fn follow(page: &str) {
-    let (text, folder) = (std::fs::read_to_string(repository(page)).unwrap(), Folder::new());
-    let blocks = Regex::new(r"(?s)(?:`([^`\n]+)`:\n\n)?```(csv|console)\n(.*?)```").unwrap();
+fn follow(page: &str, folder: Folder) {
+    let text = std::fs::read_to_string(repository(page)).unwrap();
+    let blocks = Regex::new(r"(?s)(?:`([^`\n]+)`:\n\n)?```(csv|dl|console)\n(.*?)```").unwrap();
     let (mut here, mut commands) = (folder.path(""), 0);
     for block in blocks.captures_iter(&text) {
-        if &block[2] == "csv" {
+        if &block[2] != "console" {
             folder.write(&block[1], &block[3]);
             continue;
         }
@@ -41,12 +41,26 @@ fn follow(page: &str) {
 
 #[test]
 fn the_classifier_tutorial() {
-    follow("docs/tutorial-classifier.md");
+    follow("docs/tutorial-classifier.md", Folder::new());
 }
 
 #[test]
 fn the_transfer_tutorial() {
-    follow("docs/tutorial-transfer.md");
+    follow("docs/tutorial-transfer.md", Folder::new());
+}
+
+#[test]
+fn the_rules_tutorial() {
+    let clone = Folder::new();
+    for within in ["datasets/flights", "datasets/flights/tables", "datasets/flights/external"] {
+        for entry in repository(within).read_dir().unwrap().map(Result::unwrap) {
+            if entry.path().is_file() {
+                let name = format!("{within}/{}", entry.file_name().display());
+                clone.write(&name, std::fs::read(entry.path()).unwrap());
+            }
+        }
+    }
+    follow("docs/tutorial-rules.md", clone);
 }
 
 #[test]
