@@ -39,6 +39,15 @@ COMMANDS = [
     "explain transfer --entailments facts.tsv --scores scores.csv --target d0",
     "rules run reach.dl -D out",
     "rules check long.dl",
+    "rules plan long.dl",
+    "rules profile parts.ofn",
+    "rules diff parts.ofn --without-rule transitivity",
+    "rules diff cafes/transfer.toml --no-state --without-rule transitivity",
+    "rules why reach.dl --fact reach(_)",
+    "watch reach.dl -F . --changes edges.txt",
+    "watch draft/classifier.toml --no-state --changes rows.txt",
+    "watch draft/classifier.toml --no-state --changes rows.txt --sparql orders.rq",
+    "bench parts.ofn --updates 10",
 ]
 
 
@@ -68,7 +77,7 @@ def ontology(folder: Path, scale: int, rng: random.Random) -> None:
 
 
 def shop(folder: Path, scale: int, rng: random.Random) -> None:
-    """2,000 customers with 10,000 orders of 200 products, and a label for each customer."""
+    """2,000 customers with 10,000 orders of 200 products, labels, and 5 commits of a row."""
     customers, products = 2_000 * scale, 200 * scale
     ages = [rng.randrange(18, 90) for _ in range(customers)]
     kinds = [rng.choice(["book", "toy", "tool", "food", "shoe"]) for _ in range(products)]
@@ -81,6 +90,7 @@ def shop(folder: Path, scale: int, rng: random.Random) -> None:
     write(folder / "shop/orders.csv", ["order_id,customer_id,product_id,price", *rows])
     labels = ((n in buys_toys and age >= 50) != (rng.random() < 0.05) for n, age in enumerate(ages))
     write(folder / "draft/labels.csv", ["id,label", *(f"c{n},{yes}" for n, yes in enumerate(labels))])
+    write(folder / "rows.txt", (f"+ orders(new{n}, c{n}, p{n}, 9.5)\ncommit" for n in range(5)))
     query = 'SELECT ?c { ?o :ordersCustomer ?c ; :ordersProduct [ :productsKind "toy" ] }'
     write(folder / "orders.rq", [query])
     r2rml = """@prefix rr: <http://www.w3.org/ns/r2rml#> .
@@ -98,9 +108,10 @@ def scores(folder: Path, scale: int, rng: random.Random) -> None:
 
 
 def rules(folder: Path, scale: int, rng: random.Random) -> None:
-    """Reachability over 100,000 edges, and a program of 200 rules."""
+    """Reachability over 100,000 edges, 50 commits of an edge, and a program of 200 rules."""
     nodes = 50_000 * scale
     write(folder / "edge.facts", (f"{n // 2}\t{rng.randrange(nodes)}" for n in range(2 * nodes)))
+    write(folder / "edges.txt", (f"+ edge({n}, {rng.randrange(nodes)})\ncommit" for n in range(50)))
     edge = ".decl edge(x: number, y: number) .input edge"
     reach = ".decl reach(x: number) .output reach reach(0). reach(y) :- reach(x), edge(x, y)."
     write(folder / "reach.dl", [edge, reach])

@@ -6,15 +6,15 @@ use rayon::prelude::*;
 use super::Study;
 use super::sample_ontology::assertion;
 use crate::error::Result;
-use crate::owl::{Axiom, Kind, Stated, Vocabulary, class_iri};
-use crate::reason::Reasoner;
+use crate::owl::{Axiom, Kind, Ontology, Stated, Vocabulary, class_iri};
+use crate::reason::{Reasoner, Why};
 use crate::source::{Pattern, PredicateKind};
 use crate::transfer::knowledge;
 use crate::transfer::tally::Entailment;
 
 /// These stand where a file's name would, for the axioms that no file states.
-const DATA: &str = "your data";
-const IMPORT: &str = "the knowledge base";
+pub(super) const DATA: &str = "your data";
+pub(super) const IMPORT: &str = "the knowledge base";
 const CHANGE: &str = "a change";
 
 #[derive(Clone, Debug)]
@@ -60,11 +60,7 @@ impl Study {
             (&self.closures, &self.vocabulary, self.ontology.terms());
         let named = knowledge::named(closures, &self.local.placeholders, vocabulary, terms);
         let imported = self.external.of_each(&self.roots);
-        let in_order = |axioms: Vec<Axiom>| {
-            axioms.into_iter().sorted_by_cached_key(|axiom| self.ontology.describe(axiom))
-        };
-        let mut base = self.ontology.clone();
-        base.extend(CHANGE, in_order(self.arrived.axioms.iter().cloned().collect()));
+        let base = self.current_ontology();
 
         let mut jobs = Vec::new();
         for &(text, domain) in asked {
@@ -80,10 +76,12 @@ impl Study {
                 .flat_map(|kind| imported[at].rows(kind.asserted()).map(move |row| (kind, row)));
             let imports = imports.filter(|_| !member.has_locally(entailment)).collect_vec();
             let mut ontology = base.clone();
-            ontology
-                .extend(DATA, in_order(self.sample_axioms(member, samples[0], false, &imports)?));
+            ontology.extend(
+                DATA,
+                self.in_order(self.sample_axioms(member, samples[0], false, &imports)?),
+            );
             let imports = imports.iter().map(|(kind, row)| assertion(*kind, row));
-            ontology.extend(IMPORT, in_order(imports.collect()));
+            ontology.extend(IMPORT, self.in_order(imports));
             let grounds = Grounds {
                 text: named.text.clone(),
                 phrase: named.phrase.clone(),
@@ -95,26 +93,47 @@ impl Study {
             jobs.push((grounds, ontology, as_axiom(entailment)));
         }
         let rules = &self.options.rules;
-        let proved = jobs.into_par_iter().map(|(mut grounds, ontology, goal)| {
-            let why = Reasoner::new(&ontology).with_rules(rules.clone()).why(&goal)?;
-            let why = why.unwrap_or_default();
-            let premise = |stated: &Stated| Premise {
-                sentence: vocabulary.axiom_in_words(&stated.axiom),
-                source: ontology.place(stated).short(),
-            };
-            let is_news = |axiom: &&Axiom| {
-                **axiom != goal && why.justification.iter().all(|stated| stated.axiom != **axiom)
-            };
-            let steps = why.steps.iter().map(|step| &step.conclusion).filter(is_news);
-            let steps = steps.filter(|axiom| is_plain_fact(axiom, vocabulary));
-            grounds.steps = steps.map(|axiom| vocabulary.axiom_in_words(axiom)).unique().collect();
-            // The facts come last in the ontology, but read best first.
-            let (rules, facts): (Vec<_>, Vec<_>) = (why.justification.iter())
-                .partition(|stated| ![DATA, IMPORT].contains(&&*ontology.place(stated).file));
-            grounds.premises = facts.into_iter().chain(rules).map(premise).collect();
+        let why = |(_, ontology, goal): &(_, Ontology, Axiom)| {
+            Reasoner::new(ontology).with_rules(rules.clone()).why(goal)
+        };
+        let whys: Vec<_> = jobs.par_iter().map(why).collect();
+        let proved = jobs.into_iter().zip(whys).map(|((mut grounds, ontology, _), why)| {
+            (grounds.premises, grounds.steps) = self.retold(&why?.unwrap_or_default(), &ontology);
             Ok(grounds)
         });
         proved.collect()
+    }
+
+    /// The ontology, with the axioms that changes have brought.
+    pub(super) fn current_ontology(&self) -> Ontology {
+        let mut ontology = self.ontology.clone();
+        ontology.extend(CHANGE, self.in_order(self.arrived.axioms.iter().cloned()));
+        ontology
+    }
+
+    /// Which proof is found depends on the order of the axioms, so that must not be chance.
+    pub(super) fn in_order(&self, axioms: impl IntoIterator<Item = Axiom>) -> Vec<Axiom> {
+        axioms.into_iter().sorted_by_cached_key(|axiom| self.ontology.describe(axiom)).collect()
+    }
+
+    /// A proof's premises, and the facts that it passes through, in words.
+    pub(super) fn retold(&self, why: &Why, ontology: &Ontology) -> (Vec<Premise>, Vec<String>) {
+        let vocabulary = &self.vocabulary;
+        let premise = |stated: &Stated| Premise {
+            sentence: vocabulary.axiom_in_words(&stated.axiom),
+            source: ontology.place(stated).short(),
+        };
+        let is_news = |axiom: &&Axiom| {
+            why.conclusion.as_ref() != Some(axiom)
+                && why.justification.iter().all(|stated| stated.axiom != **axiom)
+        };
+        let steps = why.steps.iter().map(|step| &step.conclusion).filter(is_news);
+        let steps = steps.filter(|axiom| is_plain_fact(axiom, vocabulary));
+        let steps = steps.map(|axiom| vocabulary.axiom_in_words(axiom)).unique().collect();
+        // The facts come last in the ontology, but read best first.
+        let (rules, facts): (Vec<_>, Vec<_>) = (why.justification.iter())
+            .partition(|stated| ![DATA, IMPORT].contains(&&*ontology.place(stated).file));
+        (facts.into_iter().chain(rules).map(premise).collect(), steps)
     }
 }
 

@@ -4,6 +4,7 @@ mod audit;
 mod external;
 mod grounds;
 mod inputs;
+mod rejections;
 mod sample_facts;
 mod sample_ontology;
 mod samples;

@@ -42,9 +42,9 @@ impl Study {
         with_outcome: bool,
         further: &[(PredicateKind, &[Term])],
     ) -> Result<Vec<Axiom>> {
-        let (terms, mapping) = (self.ontology.terms(), &self.local.mapping);
+        let mapping = &self.local.mapping;
         let own = mapping.run(&member.domain.rows[sample as usize..][..1])?;
-        let mut rows = PredicateKind::ALL
+        let rows = PredicateKind::ALL
             .into_iter()
             .flat_map(|kind| own.rows(kind.asserted()).map(move |row| (kind, &row[1..])))
             .filter(|(kind, row)| with_outcome || !is_outcome(&mapping.outcome, *kind, row))
@@ -53,7 +53,18 @@ impl Study {
         for (kind, row) in rows.iter().chain(further) {
             reached.extend(kind.individuals().iter().map(|&at| row[at]));
         }
-        let mut described = HashSet::new();
+        let keys = (self.local.placeholders.iter().zip(&member.domain.keys))
+            .map(|(name, key)| Axiom::new(Kind::SameIndividual, &[*name, *key]));
+        Ok(keys.chain(self.with_descriptions(rows, reached)).collect())
+    }
+
+    /// These assertions, and the tables' about the individuals `reached` and all that they lead to.
+    pub(super) fn with_descriptions<'a>(
+        &'a self,
+        mut rows: Vec<(PredicateKind, &'a [Term])>,
+        mut reached: Vec<Term>,
+    ) -> Vec<Axiom> {
+        let (terms, mut described) = (self.ontology.terms(), HashSet::new());
         while let Some(individual) = reached.pop() {
             if described.insert(individual) {
                 reached.extend(
@@ -68,9 +79,7 @@ impl Study {
         }
         let named =
             rows.into_iter().filter(|(_, row)| matches!(terms.value(row[0]), Value::Iri(_)));
-        let keys = (self.local.placeholders.iter().zip(&member.domain.keys))
-            .map(|(name, key)| Axiom::new(Kind::SameIndividual, &[*name, *key]));
-        Ok(keys.chain(named.map(|(kind, row)| assertion(kind, row))).collect())
+        named.map(|(kind, row)| assertion(kind, row)).collect()
     }
 }
 

@@ -83,7 +83,7 @@ impl Summary {
             domains: domains.collect(),
             dropped: study.dropped.clone(),
             inputs: study.inputs.iter().map(ToString::to_string).collect(),
-            imports: study.external.decisions(),
+            imports: study.proved_imports(),
             complete: left_out.is_empty(),
             left_out,
         }

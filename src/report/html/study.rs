@@ -54,6 +54,7 @@ pub fn imports(summary: &Summary, name: impl Fn(&str) -> String) -> Markup {
                     @for Candidate { entity: iri, rejection, .. } in &decision.candidates {
                         @if let Some(rejection) = rejection {
                             div { (entity(iri)) ": " span title=(rejection.facts.join(" and ")) { (rejection.reason) } }
+                            @if !rejection.proof.is_empty() { ul { @for line in &rejection.proof { li { (line) } } } }
                         }
                     }
                 }

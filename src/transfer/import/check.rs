@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::settings::Settings;
-use crate::datalog::{Engine, Facts, Plan, Program, Term, Terms, Worlds};
+use crate::datalog::{Engine, Facts, Plan, Program, Term, Terms, Worlds, prove};
 use crate::error::{Error, ErrorKind, Place, Result};
 use crate::rules::Rules;
 use crate::source::{self, Constraints, Names, PredicateKind};
@@ -22,6 +22,7 @@ pub struct Checker {
 }
 
 struct Denials {
+    program: Program,
     plan: Plan,
     predicates: FxHashSet<Term>,
     is_monotone: bool,
@@ -76,22 +77,38 @@ impl Checker {
 
     /// Why `assertions` cannot be added, if they cannot, while `candidates` are being matched.
     pub fn fault(&self, assertions: &[Assertion], candidates: &[Term]) -> Result<Option<String>> {
-        let mut added = Facts::default();
-        assertions.iter().for_each(|(kind, row)| added.insert(kind.asserted(), &in_world(row)));
-        let closed = self.worlds.close(1, &self.base, &added, Engine::Batch)?;
+        let closed = self.close(assertions)?;
         if closed.len("inconsistent@1") > 0 {
             return Ok(Some(CONTRADICTION.to_owned()));
         }
         let Some(denials) = &self.denials else { return Ok(None) };
-        let mut inputs = denials.base.clone();
-        candidates.iter().for_each(|&x| inputs.insert("candidate", &[world(), x]));
-        for relation in PredicateKind::ALL.map(PredicateKind::entailed) {
-            let twin = format!("{relation}@1");
-            let read = closed.rows(&twin).filter(|row| denials.predicates.contains(&row[2]));
-            read.for_each(|row| inputs.insert(relation, row));
-        }
-        let rejected = denials.plan.run(&inputs, Engine::Batch)?;
+        let rejected = denials.plan.run(&denials.inputs(&closed, candidates), Engine::Batch)?;
         Ok(rejected.rows("reject").map(|row| self.terms.show(row[1]).into_owned()).min())
+    }
+
+    /// The entailments on which a constraint gives this `reason`, or `None` for a contradiction.
+    pub fn denied(
+        &self,
+        assertions: &[Assertion],
+        candidate: Term,
+        reason: &str,
+    ) -> Result<Option<Vec<Assertion>>> {
+        let denials = self.denials.as_ref().filter(|_| reason != CONTRADICTION);
+        let Some(denials) = denials else { return Ok(None) };
+        let inputs = denials.inputs(&self.close(assertions)?, &[candidate]);
+        let goal = [("reject", &[world(), self.terms.text(reason)][..])];
+        let proof = prove(&denials.program, &self.terms, &inputs, &goal, Engine::Batch)?;
+        let read = proof.into_iter().flatten().filter_map(|fact| {
+            let kind = PredicateKind::ALL.into_iter().find(|k| k.entailed() == fact.relation)?;
+            fact.rule.is_none().then(|| (kind, fact.row[1..].to_vec()))
+        });
+        Ok(Some(read.collect()))
+    }
+
+    fn close(&self, assertions: &[Assertion]) -> Result<Facts> {
+        let mut added = Facts::default();
+        assertions.iter().for_each(|(kind, row)| added.insert(kind.asserted(), &in_world(row)));
+        self.worlds.close(1, &self.base, &added, Engine::Batch)
     }
 }
 
@@ -103,6 +120,19 @@ impl Denials {
             let read = closed.rows(relation).filter(|row| predicates.contains(&row[1]));
             read.for_each(|row| base.insert(relation, &in_world(row)));
         }
-        Ok(Denials { plan: Plan::new(&program, names.terms())?, predicates, is_monotone, base })
+        let plan = Plan::new(&program, names.terms())?;
+        Ok(Denials { program, plan, predicates, is_monotone, base })
+    }
+
+    /// What the rules read of a trial's closure.
+    fn inputs(&self, closed: &Facts, candidates: &[Term]) -> Facts {
+        let mut inputs = self.base.clone();
+        candidates.iter().for_each(|&x| inputs.insert("candidate", &[world(), x]));
+        for relation in PredicateKind::ALL.map(PredicateKind::entailed) {
+            let twin = format!("{relation}@1");
+            let read = closed.rows(&twin).filter(|row| self.predicates.contains(&row[2]));
+            read.for_each(|row| inputs.insert(relation, row));
+        }
+        inputs
     }
 }

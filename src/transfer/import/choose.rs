@@ -77,25 +77,64 @@ struct Chooser<'a> {
     offers: &'a Facts,
     checker: &'a Checker,
     accepted: Vec<Pick>,
+    failed: Vec<Failed>,
+}
+
+/// A pick that failed the check.
+struct Failed {
+    pick: Pick,
+    /// How many picks had been accepted.
+    after: usize,
+    reason: String,
+    needed: Vec<Assertion>,
+}
+
+/// The checks that were made, from which a rejection can be proved when a report asks.
+pub struct Trials {
+    accepted: Vec<Pick>,
+    failed: Vec<Failed>,
+}
+
+/// What a candidate's rejection rests on, beside the ontology and the tables.
+pub struct Fault {
+    pub individual: Term,
+    pub entity: Term,
+    /// The candidate's facts that are needed, and those of the earlier matches.
+    pub offered: Vec<Assertion>,
+    pub earlier: Vec<Assertion>,
+    /// The entailments on which a constraint fired, or `None` for a contradiction.
+    pub denied: Option<Vec<Assertion>>,
+}
+
+impl Trials {
+    pub fn faults(&self, offers: &Facts, checker: &Checker) -> impl Iterator<Item = Result<Fault>> {
+        self.failed.iter().map(|&Failed { pick, after, ref reason, ref needed }| {
+            let ((individual, entity), accepted) = (pick, &self.accepted[..after]);
+            let earlier = offered(offers, accepted, &local_names(&[accepted, &[pick]].concat()));
+            let denied = checker.denied(&[&earlier[..], needed].concat(), individual, reason)?;
+            Ok(Fault { individual, entity, offered: needed.clone(), earlier, denied })
+        })
+    }
 }
 
 /// Matches each of `wanted`, in order. `offers` has the outputs of `import.dl`.
-pub fn choose(wanted: &[Wanted], offers: &Facts, checker: &Checker) -> Result<Imported> {
+pub fn choose(wanted: &[Wanted], offers: &Facts, checker: &Checker) -> Result<(Imported, Trials)> {
     let mut cases = wanted.iter().map(|one| Case::new(one, offers, checker.terms())).collect_vec();
-    let mut chooser = Chooser { offers, checker, accepted: Vec::new() };
+    let mut chooser = Chooser { offers, checker, accepted: Vec::new(), failed: Vec::new() };
     chooser.settle_all(&mut cases)?;
     let local = local_names(&chooser.accepted);
-    let facts_of = |&(individual, entity): &Pick| {
+    let facts_of = |&pick @ (individual, _): &Pick| {
         let mut facts = Facts::default();
-        for (kind, row) in chooser.assertions(entity, &local) {
+        for (kind, row) in offered(offers, &[pick], &local) {
             facts.insert(kind.asserted(), &row);
         }
         (individual, facts)
     };
-    Ok(Imported {
+    let imported = Imported {
         facts: chooser.accepted.iter().map(facts_of).collect(),
         decisions: cases.into_iter().map(|case| case.decision).collect(),
-    })
+    };
+    Ok((imported, Trials { accepted: chooser.accepted, failed: chooser.failed }))
 }
 
 fn local_names(picks: &[Pick]) -> FxHashMap<Term, Term> {
@@ -155,11 +194,11 @@ impl Chooser<'_> {
     fn fault(&self, picks: &[Pick]) -> Result<Option<String>> {
         let all = [&self.accepted, picks].concat();
         let individuals = picks.iter().map(|&(individual, _)| individual).collect_vec();
-        self.checker.fault(&self.all_assertions(&all, &local_names(&all)), &individuals)
+        self.checker.fault(&offered(self.offers, &all, &local_names(&all)), &individuals)
     }
 
     /// The fault of `pick`, with a minimal set of the facts that it offers which has that fault.
-    fn rejection(&self, pick @ (individual, entity): Pick) -> Result<Option<Rejection>> {
+    fn rejection(&mut self, pick @ (individual, entity): Pick) -> Result<Option<Rejection>> {
         let terms = self.checker.terms();
         if let Some(&(other, _)) = self.accepted.iter().find(|&&(_, taken)| taken == entity) {
             let reason = format!("it is matched with <{}> already", terms.show(other));
@@ -167,8 +206,8 @@ impl Chooser<'_> {
         }
         let Some(reason) = self.fault(&[pick])? else { return Ok(None) };
         let local = local_names(&[&self.accepted[..], &[pick]].concat());
-        let before = self.all_assertions(&self.accepted, &local);
-        let mut needed = self.assertions(entity, &local);
+        let before = offered(self.offers, &self.accepted, &local);
+        let mut needed = offered(self.offers, &[pick], &local);
         needed.sort_by(|(_, a), (_, b)| terms.compare_rows(a, b));
         // Drops ever shorter runs of facts, for as long as the fault remains.
         let mut run = needed.len().next_power_of_two();
@@ -183,19 +222,19 @@ impl Chooser<'_> {
             run /= 2;
         }
         let facts = needed.iter().map(|(_, row)| show_assertion(row, terms)).collect();
-        Ok(Some(Rejection { reason, facts }))
+        let rejection = Rejection { facts, ..Rejection::because(&reason) };
+        self.failed.push(Failed { pick, after: self.accepted.len(), reason, needed });
+        Ok(Some(rejection))
     }
+}
 
-    fn all_assertions(&self, picks: &[Pick], local: &FxHashMap<Term, Term>) -> Vec<Assertion> {
-        picks.iter().flat_map(|&(_, entity)| self.assertions(entity, local)).collect()
-    }
-
-    /// What `entity` offers, with each matched entity under its `local` name.
-    fn assertions(&self, entity: Term, local: &FxHashMap<Term, Term>) -> Vec<Assertion> {
-        let mut assertions = Vec::new();
-        let relations = ["offered_type", "offered_link", "offered_value"];
+/// What the entities of `picks` offer, with each matched entity under its `local` name.
+fn offered(offers: &Facts, picks: &[Pick], local: &FxHashMap<Term, Term>) -> Vec<Assertion> {
+    let mut assertions = Vec::new();
+    let relations = ["offered_type", "offered_link", "offered_value"];
+    for &(_, entity) in picks {
         for (kind, relation) in PredicateKind::ALL.into_iter().zip(relations) {
-            for offered in self.offers.with_prefix(relation, &[entity]) {
+            for offered in offers.with_prefix(relation, &[entity]) {
                 let mut row = offered[1..].to_vec();
                 for &at in kind.individuals() {
                     row[at] = local.get(&row[at]).copied().unwrap_or(row[at]);
@@ -203,8 +242,8 @@ impl Chooser<'_> {
                 assertions.push((kind, row));
             }
         }
-        assertions
     }
+    assertions
 }
 
 /// `locatedIn(LAX, California)`

@@ -54,11 +54,14 @@ pub struct Rejection {
     pub reason: String,
     /// Facts from the candidate that bring the fault about, none of which can be spared.
     pub facts: Vec<String>,
+    /// In a study's summary: the axioms and facts that lead to the fault, and the steps between.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proof: Vec<String>,
 }
 
 impl Rejection {
     pub(super) fn because(reason: impl Into<String>) -> Self {
-        Rejection { reason: reason.into(), facts: Vec::new() }
+        Rejection { reason: reason.into(), facts: Vec::new(), proof: Vec::new() }
     }
 }
 
@@ -91,10 +94,13 @@ impl fmt::Display for Decision {
         }
         f.write_str(if self.pinned { " (pinned)" } else { "" })?;
         for Candidate { entity, rejection, .. } in &self.candidates {
-            let Some(Rejection { reason, facts }) = rejection else { continue };
+            let Some(Rejection { reason, facts, proof }) = rejection else { continue };
             write!(f, "; <{entity}> is rejected: {reason}")?;
             if !facts.is_empty() {
                 write!(f, ", given {}", facts.join(" and "))?;
+            }
+            if !proof.is_empty() {
+                write!(f, " [{}]", proof.join("; "))?;
             }
         }
         Ok(())

@@ -11,10 +11,12 @@ mod knowledge;
 mod settings;
 mod wanted;
 
+pub(crate) use choose::Fault;
 pub use decision::{Candidate, Decision, Imported, Outcome, Rejection};
 pub use settings::{Match, Settings};
 
 use self::check::Checker;
+use self::choose::Trials;
 use self::knowledge::Knowledge;
 use self::wanted::Wanted;
 use crate::datalog::{Engine, Facts, Term};
@@ -29,6 +31,7 @@ pub struct Importer {
     knowledge: Knowledge,
     checker: Checker,
     imported: Imported,
+    trials: Trials,
 }
 
 /// Whom to match, and what the study knows of them.
@@ -80,13 +83,18 @@ impl Importer {
         }
         earlier.into_iter().for_each(|earlier| knowledge.repeat_edits(&earlier.knowledge));
         knowledge.start(engine)?;
-        let imported = choose::choose(&wanted, knowledge.offers(), &checker)?;
+        let (imported, trials) = choose::choose(&wanted, knowledge.offers(), &checker)?;
         stage.finish(imported.summary());
-        Ok(Importer { wanted, knowledge, checker, imported })
+        Ok(Importer { wanted, knowledge, checker, imported, trials })
     }
 
     pub fn imported(&self) -> &Imported {
         &self.imported
+    }
+
+    /// One for each candidate that failed the check.
+    pub(crate) fn faults(&self) -> impl Iterator<Item = Result<Fault>> {
+        self.trials.faults(self.knowledge.offers(), &self.checker)
     }
 
     /// Whether a triple with this predicate and object can matter to the import.
@@ -104,7 +112,7 @@ impl Importer {
         let edit = self.knowledge.edit(added, removed);
         if self.knowledge.apply(&edit)? {
             match choose::choose(&self.wanted, self.knowledge.offers(), &self.checker) {
-                Ok(imported) => self.imported = imported,
+                Ok(chosen) => (self.imported, self.trials) = chosen,
                 Err(error) => return self.knowledge.apply(&edit.reversed()).and(Err(error)),
             }
         }
