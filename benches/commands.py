@@ -43,7 +43,7 @@ COMMANDS = [
     "rules profile parts.ofn",
     "rules diff parts.ofn --without-rule transitivity",
     "rules diff cafes/transfer.toml --no-state --without-rule transitivity",
-    "rules why reach.dl --fact reach(_)",
+    "rules why reach.dl --fact reach(0)",
     "watch reach.dl -F . --changes edges.txt",
     "watch draft/classifier.toml --no-state --changes rows.txt",
     "watch draft/classifier.toml --no-state --changes rows.txt --sparql orders.rq",
@@ -110,7 +110,9 @@ def scores(folder: Path, scale: int, rng: random.Random) -> None:
 def rules(folder: Path, scale: int, rng: random.Random) -> None:
     """Reachability over 100,000 edges, 50 commits of an edge, and a program of 200 rules."""
     nodes = 50_000 * scale
-    write(folder / "edge.facts", (f"{n // 2}\t{rng.randrange(nodes)}" for n in range(2 * nodes)))
+    # Some edges lead back to the start, so that a proof of it has the whole graph to choose from.
+    ends = (0 if n % 1000 == 999 else rng.randrange(nodes) for n in range(2 * nodes))
+    write(folder / "edge.facts", (f"{n // 2}\t{end}" for n, end in enumerate(ends)))
     write(folder / "edges.txt", (f"+ edge({n}, {rng.randrange(nodes)})\ncommit" for n in range(50)))
     edge = ".decl edge(x: number, y: number) .input edge"
     reach = ".decl reach(x: number) .output reach reach(0). reach(y) :- reach(x), edge(x, y)."

@@ -69,6 +69,15 @@ impl Vocabulary {
             (EquivalentClasses, &[a, b]) => {
                 format!("X {} exactly when X {}", class(a), class(b))
             }
+            (DisjointClasses, &[a, b]) => {
+                format!("if X {}, it is false that X {}", class(a), class(b))
+            }
+            (DisjointClasses, all) => {
+                format!(
+                    "at most one of these holds: X {}",
+                    all.iter().map(|&c| class(c)).join(", X ")
+                )
+            }
             (ObjectPropertyDomain, &[r, c]) => format!("if X {} Y, then X {}", role(r), class(c)),
             (ObjectPropertyRange, &[r, c]) => format!("if X {} Y, then Y {}", role(r), class(c)),
             (DataPropertyDomain, &[p, c]) => {

@@ -66,7 +66,8 @@ fn a_transfer_page_words_the_findings_and_proves_them() {
             "Coast is a stretch of shore the knowledge base",
             "if X is in Y and Y is in Z, then X is in Z cafes.ofn:",
             "if X is a café and is in a stretch of shore, then X is a seaside café cafes.ofn:",
-            "Cragby song : it contradicts the ontology",
+            "Cragby song : it contradicts the ontology Cragby is a town (your data) Cragby is a song",
+            "if X is a town, it is false that X is a song (cafes.ofn:",
             "Every axiom of the ontology was used in full.",
         ],
     );
@@ -132,4 +133,25 @@ fn a_page_with_nothing_to_test_says_so() {
 #[test]
 fn a_page_that_cannot_be_written_is_refused_before_the_run() {
     Folder::new().run("explain transfer absent.toml --html no/a.html").refused(&["no folder no"]);
+}
+
+#[test]
+fn a_rejection_by_a_constraint_is_proved_from_the_axioms() {
+    let folder = Folder::with_examples();
+    let constraint = r#"reject("Cragby has no room for music") :- candidate(x), Tune(x), Town(x)."#;
+    folder.write("cafes/deny.dl", constraint);
+    folder.edit("cafes/transfer.toml", "follow  ", "constraints = 'deny.dl'\nfollow  ");
+    folder.edit("cafes/cafes.ofn", "DisjointClasses(:Town :Song)", "SubClassOf(:Song :Tune)");
+    let checked = folder.run("check cafes/transfer.toml --json").json();
+    let decisions = checked["imports"]["gazetteer"].as_array().unwrap().iter();
+    let candidates = decisions.flat_map(|decision| decision["candidates"].as_array().unwrap());
+    let rejection = candidates.map(|one| &one["rejection"]).filter(|one| !one.is_null());
+    let proof = rejection.exactly_one().ok().unwrap()["proof"].as_array().unwrap();
+    let expected = [
+        "Cragby is a song (the knowledge base)",
+        "Cragby is a town (your data)",
+        "if X is a song, then X is a tune (cafes.ofn:34)",
+        "so Cragby is a tune",
+    ];
+    assert_eq!(proof.iter().map(|line| line.as_str().unwrap()).sorted().collect_vec(), expected);
 }

@@ -70,10 +70,11 @@ impl Imported {
     pub fn summary(&self) -> String {
         let count = |outcome| self.decisions.iter().filter(|d| d.outcome == outcome).count();
         let candidates = self.decisions.iter().flat_map(|decision| &decision.candidates);
+        let rejected = candidates.filter(|c| c.rejection.is_some()).count();
         let others = [
             (count(Outcome::Tied), "tied"),
             (count(Outcome::Unmatched), "unmatched"),
-            (candidates.filter(|c| c.rejection.is_some()).count(), "candidates rejected"),
+            (rejected, if rejected == 1 { "candidate rejected" } else { "candidates rejected" }),
         ];
         let others = others.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!(", {n} {what}"));
         format!("{} matched{}", count(Outcome::Matched), others.format(""))
