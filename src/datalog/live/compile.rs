@@ -9,7 +9,7 @@ use super::circuit::{
     Route, Shape, Sink, Total,
 };
 use super::guard::Guard;
-use super::joins::{self, Pairing, Side, variables};
+use super::indexes::{self, Pairing, Side, variables};
 use super::row::Tag;
 use crate::datalog::ast::Span;
 use crate::datalog::clause::{
@@ -58,7 +58,7 @@ pub fn compile(plan: &Strata) -> (Circuit, Guard) {
         compiler.stratum(plan, stratum);
     }
     let Compiler { mut circuit, places, pairings, .. } = compiler;
-    joins::connect(&mut circuit, pairings);
+    indexes::connect(&mut circuit, pairings);
     (circuit, Guard::new(places))
 }
 

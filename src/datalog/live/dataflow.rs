@@ -1,10 +1,10 @@
 //! The dataflow: one loop with a fixed handful of operators, whatever the program.
 //!
 //! ```text
-//!        ┌─> distinct ─┐         ┌─> join ─────┐
-//! input ─┤             ├─> route ┼─> total ────┼─> hold ─> back to the start
-//!        └─────────────┘     │   ├─> latest ───┤
-//!                       report   └─────────────┘
+//!                            ┌─> join ───┐
+//! input ─> distinct ─> route ┼─> total ──┼─> delay ─> back to distinct
+//!                        │   ├─> latest ─┤
+//!                     report └───────────┘
 //! ```
 //!
 //! Operators for each clause would all have to be scheduled in every round of every commit. Here a
@@ -17,22 +17,22 @@ use std::sync::atomic::{AtomicIsize, Ordering};
 use differential_dataflow::operators::arrange::arrangement::arrange_core;
 use differential_dataflow::operators::arrange::{Arranged, TraceAgent};
 use differential_dataflow::operators::iterate::VecVariable;
-use differential_dataflow::operators::join::join_traces;
-use differential_dataflow::trace::implementations::{KeyBatcher, ValBatcher, ValBuilder, ValSpine};
+use differential_dataflow::trace::implementations::{ValBatcher, ValBuilder, ValSpine};
 use differential_dataflow::{AsCollection, VecCollection};
-use timely::container::{CapacityContainerBuilder, PushInto};
+use rustc_hash::FxHashMap;
+use timely::container::CapacityContainerBuilder;
 use timely::dataflow::Stream;
 use timely::dataflow::channels::pact::{Exchange, Pipeline};
 use timely::dataflow::operators::generic::OutputBuilder;
 use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
-use timely::dataflow::operators::{Concat, Concatenate, OkErr};
+use timely::dataflow::operators::{Concatenate, Operator};
 use timely::order::Product;
 use timely::progress::operate::FrontierInterest;
 
-use super::agenda::hold;
-use super::circuit::{Circuit, Join, Round, Sink, Total};
+use super::circuit::{Circuit, Round, Sink, Total};
 use super::distinct::distinct;
 use super::guard::Guard;
+use super::join::join;
 use super::latest::latest;
 use super::machine::Machine;
 use super::row::Row;
@@ -46,7 +46,6 @@ pub type Updates<'s, D> = Stream<'s, Time, Vec<Update<D>>>;
 pub type Pair = (Row, Row);
 
 pub type Buffer<D> = CapacityContainerBuilder<Vec<Update<D>>>;
-type Index<'s> = Arranged<'s, TraceAgent<ValSpine<Row, Row, Time, isize>>>;
 
 /// What every operator of a process reads.
 #[derive(Clone)]
@@ -85,35 +84,45 @@ pub fn build<'s>(
     let outer = given.scope();
     outer.iterative::<Round, _, _>(|inner| {
         let (variable, derived) = VecVariable::new(inner, Product::new(0, 1));
-        let circuit = context.circuit.clone();
-        let (sets, others) =
-            derived.concat(given.enter(inner)).inner.ok_err::<Vec<_>, _, Vec<_>, _, _>(
-                move |(row, time, change): Update<Row>| match circuit.channels[row.tag() as usize]
-                    .is_set
-                {
-                    true => Ok(((row, ()), time, change)),
-                    false => Err((row, time, change)),
-                },
-            );
-        let counts = arrange_core(sets, Exchange::new(context.by_key()), "Counts", KeyBatcher::new);
-        let ([shared, partners, groups, rankings], [direct, reported]) =
-            route(distinct(counts, context).concat(others), context);
-
-        let mut derived =
-            vec![direct, join(index(shared, context), index(partners, context), context)];
+        let rows = distinct(derived.concat(given.enter(inner)).inner, context);
+        let ([shared, partners, groups, rankings], [direct, reported]) = route(rows, context);
+        let mut derived = vec![direct, join(shared, partners, context)];
         if !context.circuit.totals.is_empty() {
-            derived.push(total(index(groups, context), context));
+            derived.push(total(groups, context));
         }
         if !context.circuit.rankings.is_empty() {
             derived.push(latest(rankings, context));
         }
-        variable.set(hold(inner.concatenate(derived), context).as_collection());
+        variable.set(delay(inner.concatenate(derived), context).as_collection());
         reported.as_collection().leave(outer)
     })
 }
 
-fn index<'s>(pairs: Updates<'s, Pair>, context: &Context) -> Index<'s> {
-    arrange_core(pairs, Exchange::new(context.by_key()), "Index", ValBatcher::new)
+/// After many removals a table is mostly empty.
+pub fn give_back_memory<V>(table: &mut FxHashMap<Row, V>) {
+    if table.capacity() > 8 * table.len() + 1024 {
+        table.shrink_to_fit();
+    }
+}
+
+/// Puts each derived row off until its channel's first round, if its own is earlier.
+fn delay<'s>(rows: Updates<'s, Row>, context: &Context) -> Updates<'s, Row> {
+    let (circuit, machine) = (context.circuit.clone(), context.machine());
+    rows.unary::<Buffer<Row>, _, _, _>(Pipeline, "Delay", |_, _| {
+        move |input, output| {
+            input.for_each(|capability, updates| {
+                for (row, time, _) in updates.iter_mut() {
+                    let channel = &circuit.channels[row.tag() as usize];
+                    if time.inner > channel.last_round {
+                        let cause = "the recursion is too deep for the live executor";
+                        *row = machine.fault(channel.origin, cause);
+                    }
+                    time.inner = time.inner.max(channel.first_round);
+                }
+                output.session(&capability).give_container(updates);
+            });
+        }
+    })
 }
 
 /// Sends each row down its channel's routes: to the four ports, to be derived, or to be reported.
@@ -179,27 +188,7 @@ fn route<'s>(
     (ports, others)
 }
 
-fn join<'s>(shared: Index<'s>, partners: Index<'s>, context: &Context) -> Updates<'s, Row> {
-    let (circuit, mut machine) = (context.circuit.clone(), context.machine());
-    let result = move |key: &Row,
-                       shared: &Row,
-                       partner: &Row,
-                       time,
-                       a: &isize,
-                       b: &isize,
-                       out: &mut Buffer<Row>| {
-        let Join { loads, sign, filter, head } = &circuit.joins[partner.tag() as usize];
-        for (load, row) in loads.iter().zip([key, shared, partner]) {
-            machine.load(load, row);
-        }
-        if let Some(row) = machine.derive(filter, head) {
-            out.push_into((row, time, sign * a * b));
-        }
-    };
-    join_traces(shared, partners, "Join", result)
-}
-
-fn total<'s>(groups: Index<'s>, context: &Context) -> Updates<'s, Row> {
+fn total<'s>(groups: Updates<'s, Pair>, context: &Context) -> Updates<'s, Row> {
     let (circuit, machine) = (context.circuit.clone(), context.machine());
     let result = move |key: &Row, group: &[(&Row, isize)], output: &mut Vec<(Row, isize)>| {
         let Total { aggregate, keys, values, head, origin } = circuit.totals[key.tag() as usize];
@@ -210,6 +199,8 @@ fn total<'s>(groups: Index<'s>, context: &Context) -> Updates<'s, Row> {
         };
         output.push((row, 1));
     };
+    let groups: Arranged<TraceAgent<ValSpine<Row, Row, Time, isize>>> =
+        arrange_core(groups, Exchange::new(context.by_key()), "Groups", ValBatcher::new);
     let totals = groups
         .reduce_abelian::<_, ValBuilder<_, _, _, _>, ValSpine<Row, Row, _, _>, _, _>(
             "Total",

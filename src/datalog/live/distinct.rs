@@ -1,116 +1,98 @@
-//! Makes sets of counted rows.
+//! Sums up each round's rows, and makes sets of those whose channels ask for it.
 //!
-//! A general reduction would store its output as well. Here one commit ends before the next begins,
-//! and a row that is present stays so in later rounds, so the output follows from the counts alone.
+//! A general reduction would store every commit's input and output. Here one commit ends before the
+//! next begins, and a row that is present stays so in later rounds. So it is enough to keep a row's
+//! count in each round, and the round in which it appears.
 
+use std::collections::hash_map::Entry;
 use std::sync::atomic::Ordering;
 
-use differential_dataflow::operators::arrange::{Arranged, TraceAgent};
-use differential_dataflow::trace::implementations::KeySpine;
-use differential_dataflow::trace::{Cursor, Navigable, TraceReader};
-use timely::dataflow::channels::pact::Pipeline;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::Operator;
 use timely::order::Product;
-use timely::progress::frontier::AntichainRef;
 
 use super::agenda::Agenda;
 use super::circuit::Round;
-use super::dataflow::{Buffer, Context, Time, Updates};
+use super::dataflow::{Buffer, Context, Update, Updates, give_back_memory};
 use super::row::Row;
 
-pub type Counts<'s> = Arranged<'s, TraceAgent<KeySpine<Row, Time, isize>>>;
-
-/// A row's count around one time, as it was before the commit and as it is in it.
 #[derive(Default)]
-struct Tally {
-    /// Up to the round before, and up to this one.
-    was: [isize; 2],
-    is: [isize; 2],
-    /// The first later round in which the count changes.
-    next: Option<Round>,
+struct Support {
+    /// The derivations that each round adds, in order.
+    counts: SmallVec<[(Round, isize); 1]>,
+    /// When the row appears, by all that has been sent so far.
+    appears: Option<Round>,
 }
 
-impl Tally {
-    #[inline(always)]
-    fn add(&mut self, now: &Time, time: &Time, change: isize) {
-        if time.inner > now.inner {
-            self.next = Some(self.next.map_or(time.inner, |next| next.min(time.inner)));
-            return;
-        }
-        let earlier = if time.inner < now.inner { change } else { 0 };
-        for (counts, applies) in
-            [(&mut self.was, time.outer < now.outer), (&mut self.is, time.outer <= now.outer)]
-        {
-            if applies {
-                *counts = [counts[0] + earlier, counts[1] + change];
-            }
+impl Support {
+    fn add(&mut self, now: Round, change: isize) {
+        let at = self.counts.partition_point(|&(round, _)| round < now);
+        match self.counts.get_mut(at).filter(|(round, _)| *round == now) {
+            Some((_, count)) if *count == -change => _ = self.counts.remove(at),
+            Some((_, count)) => *count += change,
+            None if change == 0 => {}
+            None => self.counts.insert(at, (now, change)),
         }
     }
 
-    fn change(&self) -> isize {
-        let appears = |[before, now]: [isize; 2]| isize::from(now > 0) - isize::from(before > 0);
-        appears(self.is) - appears(self.was)
-    }
-
-    /// The round to look again in, unless the two histories agree from here on.
-    fn revisit(&self) -> Option<Round> {
-        self.next.filter(|_| self.was[1].min(1) != self.is[1].min(1))
+    /// Sends what has changed by `now`. A row that is absent gives the round to look again in.
+    fn settle(&mut self, now: Round, mut send: impl FnMut(Round, isize)) -> Option<Round> {
+        if self.appears.is_some_and(|round| round < now) {
+            return None;
+        }
+        let (past, later) = self.counts.split_at(self.counts.partition_point(|c| c.0 <= now));
+        let is_present = past.iter().map(|(_, count)| count).sum::<isize>() > 0;
+        if is_present != (self.appears == Some(now)) {
+            self.appears.into_iter().for_each(|round| send(round, -1));
+            self.appears = is_present.then_some(now);
+            self.appears.into_iter().for_each(|round| send(round, 1));
+        }
+        later.first().map(|&(round, _)| round).filter(|_| !is_present)
     }
 }
 
-pub fn distinct<'s>(counts: Counts<'s>, context: &Context) -> Updates<'s, Row> {
-    let (Arranged { stream, mut trace }, facts_held) = (counts, context.facts_held.clone());
-    let everything = AntichainRef::new(&[]);
-    trace.set_physical_compaction(everything);
-    let mut touched = Agenda::<Row>::new();
-    stream.unary_frontier::<Buffer<Row>, _, _, _>(Pipeline, "Distinct", |_, _| {
+pub fn distinct<'s>(rows: Updates<'s, Row>, context: &Context) -> Updates<'s, Row> {
+    let Context { circuit, dictionary, facts_held, .. } = context.clone();
+    let by_row = Exchange::new(move |(row, _, _): &Update<Row>| dictionary.hash(row));
+    // An item with `true` only asks for another look at its row.
+    let (mut waiting, mut supports) =
+        (Agenda::<(Row, bool)>::new(), FxHashMap::<Row, Support>::default());
+    rows.unary_frontier::<Buffer<Row>, _, _, _>(by_row, "Distinct", |_, _| {
         move |(input, frontier), output| {
-            input.for_each(|capability, spans| {
-                for batch in spans.iter().filter_map(|span| span.inner.as_ref()) {
-                    let mut cursor = batch.cursor();
-                    while let Some(row) = cursor.get_key(batch) {
-                        cursor.map_times(batch, |time, _| {
-                            touched.at(*time, || capability.delayed(time, 0)).push(row.clone());
-                        });
-                        cursor.step_key(batch);
-                    }
+            input.for_each(|capability, updates| {
+                for (row, time, change) in updates.drain(..) {
+                    waiting.add(time, ((row, false), change), || capability.delayed(&time, 0));
                 }
             });
-            while let Some((capability, mut rows)) =
-                touched.pop_if(|time| !frontier.less_equal(time))
-            {
+            while let Some((capability, rows)) = waiting.pop_if(|time| !frontier.less_equal(time)) {
                 let now = *capability.time();
-                rows.sort();
-                rows.dedup();
-                let batches =
-                    trace.batches_through(everything).expect("a trace has all its batches");
-                let mut cursors =
-                    Vec::from_iter(batches.iter().map(|batch| (batch.cursor(), batch)));
                 let (mut session, mut gained) = (output.session(&capability), 0);
-                for row in rows {
-                    let mut tally = Tally::default();
-                    for (cursor, batch) in &mut cursors {
-                        cursor.seek_key(batch, &row);
-                        if cursor.get_key(batch) == Some(&row) {
-                            cursor.map_times(batch, |time, change| tally.add(&now, time, *change));
-                        }
+                for ((row, is_reminder), change) in rows {
+                    if !circuit.channels[row.tag() as usize].is_set {
+                        session.give((row, now, change));
+                        continue;
                     }
-                    if let Some(round) = tally.revisit() {
-                        let later = Product::new(now.outer, round);
-                        touched.at(later, || capability.delayed(&later)).push(row.clone());
-                    }
-                    if tally.change() != 0 {
-                        session.give((row, now, tally.change()));
-                        gained += tally.change();
+                    let mut entry = match supports.entry(row.clone()) {
+                        Entry::Occupied(entry) => entry,
+                        vacant => vacant.insert_entry(Support::default()),
+                    };
+                    let support = entry.get_mut();
+                    support.add(now.inner, if is_reminder { 0 } else { change });
+                    let next = support.settle(now.inner, |round, change| {
+                        session.give((row.clone(), Product::new(now.outer, round), change));
+                        gained += change;
+                    });
+                    if let Some(later) = next.map(|round| Product::new(now.outer, round)) {
+                        waiting.add(later, ((row, true), 1), || capability.delayed(&later));
+                    } else if support.counts.is_empty() && support.appears.is_none() {
+                        entry.remove();
                     }
                 }
                 facts_held.fetch_add(gained, Ordering::Relaxed);
             }
-            // What is touched holds the frontier in its commit, which must stay apart from the last.
-            if let Some(commit) = frontier.frontier().iter().map(|time| time.outer).min() {
-                let since = [Product::new(commit.saturating_sub(1), 0)];
-                trace.set_logical_compaction(AntichainRef::new(&since));
-            }
+            give_back_memory(&mut supports);
         }
     })
 }

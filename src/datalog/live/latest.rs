@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use differential_dataflow::consolidation::{consolidate, consolidate_updates};
+use differential_dataflow::consolidation::consolidate_updates;
 use itertools::Itertools;
 use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::Operator;
@@ -51,13 +51,12 @@ pub fn latest<'s>(rows: Updates<'s, Pair>, context: &Context) -> Updates<'s, Row
         move |(input, frontier), output| {
             input.for_each(|capability, updates| {
                 for (pair, time, change) in updates.drain(..) {
-                    waiting.at(time, || capability.delayed(&time, 0)).push((pair, change));
+                    waiting.add(time, (pair, change), || capability.delayed(&time, 0));
                 }
             });
-            while let Some((capability, mut changes)) =
+            while let Some((capability, changes)) =
                 waiting.pop_if(|time| !frontier.less_equal(time))
             {
-                consolidate(&mut changes);
                 let mut session = output.session(&capability);
                 for changes in changes.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
                     let key = &changes[0].0.0;

@@ -11,7 +11,7 @@ use crate::datalog::Term;
 pub type Tag = u32;
 
 /// A tag and its columns in 16 bytes. Rows of over three columns point to the heap.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Row {
     /// Padded with zeros. The tag is kept plus one, which leaves room to tell the two forms apart.
     Short([Term; 3], NonZeroU32),
