@@ -8,8 +8,8 @@ Surnia's figures are printed.
 "F1" is the mean test F1 over the folds. "Accuracy" is on all examples: Surnia's is that of its
 answer, and the peers' is the highest of any concept that one of them tested. The speed-up compares
 the first times that each reached the peers' accuracy, and is 1 if Surnia never did. The peer's time
-is CPU time without loading. Surnia's is wall time on one thread, and is given with and without
-loading, reasoning and borders.
+is CPU time after its ontology is loaded. Surnia's is wall time on one thread after its ontology is
+read, so it includes reasoning and borders. "With reading" charges Surnia alone for reading the file.
 """
 
 import argparse
@@ -75,15 +75,15 @@ def speed(task: Task, options: argparse.Namespace) -> dict[str, float]:
     steps = [step for learner in PEERS for step in peer(task, learner, "none", options)["trace"]]
     target = max(step["accuracy"] for step in steps)
     theirs, whole = first_reached(steps, target), first_reached(ours["trace"], target)
-    search = whole - ours["search_began"]
+    loaded = whole - ours["ontology_read"]
     return {
         "accuracy": ours["accuracy"],
         "peers' accuracy": target,
         "peer's ms": 1000 * theirs,
-        "ms": 1000 * whole,
-        "search ms": 1000 * search,
-        "speed-up": theirs / whole or 1.0,
-        "search speed-up": theirs / search or 1.0,
+        "ms": 1000 * loaded,
+        "with reading, ms": 1000 * whole,
+        "speed-up": theirs / loaded or 1.0,
+        "with reading, speed-up": theirs / whole or 1.0,
     }
 
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use itertools::Itertools;
 
@@ -55,6 +56,8 @@ pub struct Knowledge {
     pub(super) rows: Rows,
     /// Those of the whole database and of the ontology.
     pub(super) assertions: Facts,
+    /// When the ontology had been read, and work on it began.
+    pub(super) began: Instant,
 }
 
 impl Knowledge {
@@ -85,6 +88,7 @@ impl Knowledge {
         engine: Engine,
         memory: &Memory,
     ) -> Result<Knowledge> {
+        let began = Instant::now();
         let theory = Theory::new(&ontology, rules, engine, memory);
         let mut vocabulary = ontology.vocabulary().clone();
         vocabulary.add_prefixes(Knowledge::prefixes(&ontology, data, prefixes));
@@ -104,7 +108,7 @@ impl Knowledge {
             }
         };
         let assertions = rows.assertions(&theory)?;
-        Ok(Knowledge { ontology, vocabulary, theory, rows, assertions })
+        Ok(Knowledge { ontology, vocabulary, theory, rows, assertions, began })
     }
 
     /// The rule files that give the model, and their input.

@@ -80,7 +80,8 @@ pub struct Explanation {
 pub struct SearchSummary {
     pub stop: Stop,
     pub nodes: u64,
-    /// When the search began, counted as the improvements are.
+    /// When the ontology had been read and when the search began, counted as the improvements are.
+    pub read: Duration,
     pub began: Duration,
     pub improvements: Vec<Improvement>,
     /// The most faithful query seen of each size, up to the size of the result.
@@ -207,9 +208,18 @@ impl Study {
                 let trade_off =
                     shorter.map(|found| (wording.text(&found.query), found.fit)).collect();
                 let search::Outcome { stop, nodes, improvements, .. } = outcome;
+                let read = knowledge.began.saturating_duration_since(self.limits.started);
                 (
                     best.query,
-                    Some(SearchSummary { stop, nodes, began, improvements, trade_off, sentences }),
+                    Some(SearchSummary {
+                        stop,
+                        nodes,
+                        read,
+                        began,
+                        improvements,
+                        trade_off,
+                        sentences,
+                    }),
                 )
             }
         };

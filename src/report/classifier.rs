@@ -72,7 +72,11 @@ pub fn json(explanation: &Explanation, trace: bool) -> String {
             .map(|step| with(counts(&step.fit), json!({ "seconds": step.after.as_secs_f64() })));
         result = with(
             result,
-            json!({ "search_began": search.began.as_secs_f64(), "trace": steps.collect_vec() }),
+            json!({
+                "ontology_read": search.read.as_secs_f64(),
+                "search_began": search.began.as_secs_f64(),
+                "trace": steps.collect_vec(),
+            }),
         );
     }
     format!("{result}\n")

@@ -18,28 +18,46 @@ use super::row::Row;
 /// After trying this many pairs the join pauses, so that its results are summed up and not queued.
 const EFFORT: usize = 1 << 20;
 
-/// The values of one key. Changes are appended, and summed up often enough that few cancel.
+/// A list of up to this many values is always in order. A longer one would be costly to shift.
+const SHORT: usize = 128;
+
+/// The values of one key, each with its round and its count.
 #[derive(Default)]
 struct Values {
     updates: SmallVec<[(Row, Round, isize); 1]>,
-    /// How many more additions it takes until they are summed up. A removal counts for many.
-    patience: isize,
+    /// How many are in order. Their counts change in place, and may be zero in a long list.
+    sorted: u32,
+    /// The changes since it was last summed up. A removal, which leaves waste, counts for several.
+    untidy: u32,
 }
 
 impl Values {
-    const REMOVAL: isize = 16;
-
     fn add(&mut self, value: Row, round: Round, change: isize) {
-        self.updates.push((value, round, change));
-        self.patience -= if change < 0 { Self::REMOVAL } else { 1 };
-        if self.patience <= -Self::REMOVAL / 2 {
-            let kept = consolidate_updates_slice(&mut self.updates);
-            self.updates.truncate(kept);
-            if self.updates.capacity() > 4 * kept {
-                self.updates.shrink_to_fit();
-            }
-            self.patience = kept as isize;
+        let Values { updates, sorted, untidy } = self;
+        let is_short = updates.len() < SHORT && *untidy == 0;
+        let in_order = &updates[..*sorted as usize];
+        match in_order.binary_search_by(|(other, at, _)| (other, *at).cmp(&(&value, round))) {
+            Ok(at) if is_short && updates[at].2 == -change => _ = updates.remove(at),
+            Ok(at) => updates[at].2 += change,
+            Err(at) if is_short => updates.insert(at, (value, round, change)),
+            Err(_) => updates.push((value, round, change)),
         }
+        if !is_short {
+            *untidy += if change < 0 { 8 } else { 1 };
+            if *untidy < *sorted {
+                return;
+            }
+            let kept = consolidate_updates_slice(updates);
+            updates.truncate(kept);
+        }
+        (*sorted, *untidy) = (updates.len() as u32, 0);
+        if updates.capacity() > 8 * updates.len() {
+            updates.shrink_to_fit();
+        }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &(Row, Round, isize)> {
+        self.updates.iter().filter(|(_, _, count)| *count != 0)
     }
 }
 
@@ -75,7 +93,7 @@ pub fn join<'s>(
                     && let Some(((is_partner, (key, value)), change)) = updates.next()
                 {
                     let others = indexes[usize::from(!is_partner)].get(&key);
-                    for (other, round, count) in others.iter().flat_map(|others| &others.updates) {
+                    for (other, round, count) in others.into_iter().flat_map(Values::iter) {
                         let [shared, partner] =
                             if is_partner { [other, &value] } else { [&value, other] };
                         let Join { loads, sign, filter, head } =
