@@ -314,3 +314,38 @@ fn latest_under_small_changes_equals_a_fresh_run() {
     }
     assert!(refused > 5 && outputs.len("upto") > 30, "{refused}");
 }
+
+/// Keys that swell to hundreds of values and empty again, under a recursion whose rounds shift.
+#[test]
+fn hubs_that_come_and_go_equal_a_fresh_run() {
+    let plan = plan(
+        ".decl edge, far(x: number, y: number) .decl reach, lone(x: number)
+         .input edge .output reach, far, lone
+         reach(0). reach(y) :- reach(x), edge(x, y).
+         far(x, z) :- edge(x, y), edge(y, z).
+         lone(y) :- edge(_, y), !reach(y).",
+    )
+    .unwrap();
+    let (mut rng, terms) = (ChaCha8Rng::seed_from_u64(5), plan.terms());
+    let mut live = Live::start(&plan);
+    let (mut input, mut outputs, mut most) = (Facts::default(), Facts::default(), 0);
+    for commit in 0..120 {
+        let mut next = Facts::default();
+        let kept = if commit % 30 < 20 { 0.98 } else { 0.5 };
+        input
+            .rows("edge")
+            .filter(|_| rng.random_bool(kept))
+            .for_each(|row| next.insert("edge", row));
+        for _ in 0..if commit % 30 < 20 { 100 } else { 0 } {
+            let from = if rng.random_bool(0.8) { 3 } else { 600 };
+            next.insert("edge", &[from, 600].map(|end| terms.integer(rng.random_range(0..end))));
+        }
+        let (changes, fresh) =
+            (Changes::between(&input, &next), plan.run(&next, Engine::Batch).unwrap());
+        let found = live.commit(&changes.added, &changes.removed).unwrap();
+        assert_eq!(found, Changes::between(&outputs, &fresh), "commit {commit}");
+        most = most.max(next.with_prefix("edge", &[terms.integer(0)]).count());
+        (input, outputs) = (next, fresh);
+    }
+    assert!(most > 256, "{most}");
+}
