@@ -4,7 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use rand::prelude::*;
-use rand_chacha::ChaCha8Rng;
+use rand::rngs::ChaCha8Rng;
 use surnia::datalog::{Term, Terms};
 use surnia::owl::Ontology;
 

@@ -35,7 +35,7 @@ impl Numbering {
         if let Some(same) = before.filter(|before| before.original == *original) {
             return same.clone();
         }
-        let mut known: FxHashMap<&[Term], SmallVec<[Term; 2]>> = FxHashMap::default();
+        let mut known: FxHashMap<&[Term], SmallVec<Term, 2>> = FxHashMap::default();
         for row in before.iter().filter(|_| !in_order).flat_map(|before| before.table.rows()) {
             known.entry(&row[1..]).or_default().push(row[0]);
         }

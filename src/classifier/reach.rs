@@ -156,13 +156,13 @@ impl<'a> Survey<'a> {
         individual: Term,
         is_example: bool,
         rows: &[Term],
-    ) -> smallvec::SmallVec<[usize; 4]> {
+    ) -> smallvec::SmallVec<usize, 4> {
         let leads = |constant, row| self.neighbours.contains("leads", &[constant, row]);
         let first = |&row: &Term| match is_example {
             true => self.neighbours.contains("holds", &[row, individual]),
             false => leads(individual, row),
         };
-        let mut layers: smallvec::SmallVec<_> =
+        let mut layers: smallvec::SmallVec<_, _> =
             rows.iter().map(|row| if first(row) { 0 } else { FAR }).collect();
         for layer in 1..rows.len() {
             for (from, to) in itertools::iproduct!(0..rows.len(), 0..rows.len()) {

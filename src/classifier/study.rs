@@ -264,7 +264,7 @@ impl Study {
         let Some(share) = self.holdout else {
             return Ok(((0..labels.tuples.len()).collect(), Vec::new()));
         };
-        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(self.seed);
+        let mut random = rand::rngs::ChaCha8Rng::seed_from_u64(self.seed);
         let (mut training, mut held_out) = (Vec::new(), Vec::new());
         for group in [0..labels.positives, labels.positives..labels.tuples.len()] {
             let mut group = group.collect_vec();

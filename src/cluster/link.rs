@@ -97,11 +97,11 @@ impl Link {
     }
 
     pub fn send(&self, message: &impl Serialize) -> Result<()> {
-        self.send_bytes(&bincode::serialize(message).map_err(Error::input)?)
+        self.send_bytes(&postcard::to_vec(message).map_err(Error::input)?)
     }
 
     pub fn receive<T: DeserializeOwned>(&self) -> Result<T> {
-        bincode::deserialize(&self.receive_bytes()?).map_err(|cause| self.garbled(cause))
+        postcard::from_bytes(&self.receive_bytes()?).map_err(|cause| self.garbled(cause))
     }
 
     /// Sends a result for [`Link::outcome`].

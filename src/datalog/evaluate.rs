@@ -60,7 +60,7 @@ impl Evaluator {
     }
 
     fn call(&self, function: Function, arguments: &[Formula], values: &[Term]) -> Outcome<Term> {
-        let mut operands = smallvec::SmallVec::<[Term; 4]>::new();
+        let mut operands = smallvec::SmallVec::<Term, 4>::new();
         for argument in arguments {
             operands.push(self.value(argument, values)?);
         }

@@ -83,7 +83,7 @@ pub fn prove<'a>(
                     row.collect(),
                 )
             };
-            let premises: SmallVec<_> = record.premises.iter().map(&mut node).collect();
+            let premises: SmallVec<_, _> = record.premises.iter().map(&mut node).collect();
             for head in record.heads.iter().map(&mut node).collect_vec() {
                 graph.add(head, Reason::Rule(record.rule), premises.clone());
             }
@@ -213,12 +213,12 @@ enum Reason {
     Match,
 }
 
-type Key<'a> = (&'a str, SmallVec<[Term; 4]>);
+type Key<'a> = (&'a str, SmallVec<Term, 4>);
 
 struct Firing {
     fact: usize,
     reason: Reason,
-    premises: SmallVec<[usize; 2]>,
+    premises: SmallVec<usize, 2>,
 }
 
 /// Facts and firings. An atom with wildcards is a fact too, with the missing value for each.
@@ -230,14 +230,14 @@ struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    fn node(&mut self, relation: &'a str, row: SmallVec<[Term; 4]>) -> usize {
+    fn node(&mut self, relation: &'a str, row: SmallVec<Term, 4>) -> usize {
         *self.numbers.entry((relation, row)).or_insert_with_key(|key| {
             self.facts.push(key.clone());
             self.facts.len() - 1
         })
     }
 
-    fn add(&mut self, fact: usize, reason: Reason, premises: SmallVec<[usize; 2]>) {
+    fn add(&mut self, fact: usize, reason: Reason, premises: SmallVec<usize, 2>) {
         self.firings.push(Firing { fact, reason, premises });
     }
 
@@ -268,7 +268,7 @@ impl<'a> Graph<'a> {
 
     /// Knuth's generalisation of Dijkstra's algorithm.
     fn shortest(&self, goals: &[usize]) -> Option<Vec<Inference>> {
-        let mut users = vec![SmallVec::<[usize; 2]>::new(); self.facts.len()];
+        let mut users = vec![SmallVec::<usize, 2>::new(); self.facts.len()];
         let mut waiting = Vec::new();
         let mut ready = BinaryHeap::new();
         for (number, firing) in self.firings.iter().enumerate() {

@@ -56,7 +56,7 @@ pub struct Family<'a> {
     facts: Facts,
     /// For each relation, the place of each fact's set, and the facts that have just gained worlds.
     /// A fact has its band where it would have its world.
-    places: Vec<FxHashMap<SmallVec<[Term; 6]>, usize>>,
+    places: Vec<FxHashMap<SmallVec<Term, 6>, usize>>,
     recent: Vec<Table>,
     sets: Vec<WorldSet>,
     is_banded: bool,
@@ -233,7 +233,7 @@ impl Family<'_> {
     }
 
     fn mark(&mut self, relation: usize, fact: &[Term], worlds: WorldSet) {
-        let mut row = SmallVec::<[Term; 6]>::from_slice(fact);
+        let mut row = SmallVec::<Term, 6>::from(fact);
         let place = match self.places[relation].get(fact) {
             Some(&place) if self.sets[place].absorb(&worlds) => place,
             None if !worlds.is_empty() => {

@@ -9,7 +9,7 @@ const WORD: usize = u64::BITS as usize;
 pub struct WorldSet {
     /// The number of the first word. Neither it nor the last is zero.
     first: usize,
-    words: SmallVec<[u64; 2]>,
+    words: SmallVec<u64, 2>,
 }
 
 impl WorldSet {
@@ -82,7 +82,7 @@ impl WorldSet {
         parts.filter(|(_, part)| !part.is_empty())
     }
 
-    fn of_words(first: usize, mut words: SmallVec<[u64; 2]>) -> WorldSet {
+    fn of_words(first: usize, mut words: SmallVec<u64, 2>) -> WorldSet {
         let Some(last) = words.iter().rposition(|word| *word != 0) else { return Self::default() };
         words.truncate(last + 1);
         let zeros = words.iter().take_while(|word| **word == 0).count();
@@ -99,7 +99,7 @@ impl WorldSet {
         if self.is_empty() {
             self.first = first;
         } else if first < self.first {
-            self.words.insert_many(0, std::iter::repeat_n(0, self.first - first));
+            self.words.splice(..0, std::iter::repeat_n(0, self.first - first));
             self.first = first;
         }
         if end > self.end() {

@@ -159,7 +159,7 @@ impl Range {
                 // Past 2⁵³ a float no longer tells neighbouring integers apart.
                 let exact = |bound: &f64| bound.abs() < f64::exp2(53.0);
                 let restricted = named(&terms.show(*base)).and_then(|base| {
-                    facets.chunks_exact(2).try_fold(base, |datatype, facet| {
+                    facets.as_chunks::<2>().0.iter().try_fold(base, |datatype, facet| {
                         let bound = terms.value(facet[1]).number().filter(exact)?;
                         datatype.restrict(&terms.show(facet[0]), bound)
                     })

@@ -175,7 +175,7 @@ impl Node {
     }
 }
 
-pub type Arguments = SmallVec<[Term; 4]>;
+pub type Arguments = SmallVec<Term, 4>;
 
 impl Kind {
     /// The expression with this constructor.
@@ -239,7 +239,7 @@ pub struct Axiom {
 impl Axiom {
     /// The arguments must fit the constructor's signature.
     pub fn new(kind: Kind, arguments: &[Term]) -> Self {
-        Axiom { kind, arguments: Arguments::from_slice(arguments) }
+        Axiom { kind, arguments: Arguments::from(arguments) }
     }
 
     pub fn is_declaration(&self) -> bool {

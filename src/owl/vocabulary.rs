@@ -23,7 +23,7 @@ pub enum Entity {
 pub struct Vocabulary {
     terms: Terms,
     entities: [Vec<Term>; 4],
-    by_local_name: FxHashMap<Box<str>, SmallVec<[(Entity, Term); 1]>>,
+    by_local_name: FxHashMap<Box<str>, SmallVec<(Entity, Term), 1>>,
     labels: FxHashMap<Term, Term>,
     prefixes: Prefixes,
 }

@@ -23,7 +23,7 @@ pub(super) struct Held {
 /// The rows so far, by the hash of their values in some columns.
 #[derive(Default)]
 struct Lookup {
-    rows: FxHashMap<u64, SmallVec<[u32; 2]>>,
+    rows: FxHashMap<u64, SmallVec<u32, 2>>,
     count: usize,
 }
 

@@ -117,7 +117,7 @@ mod tests {
     fn roots_follow_definitions_9_and_10() {
         let plan =
             Plan::new(&Rules::default().program(&["roots.dl"]).unwrap(), &Terms::new()).unwrap();
-        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(0);
+        let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(0);
         let mut partial = 0;
         for round in 0..200 {
             let mut subset = |rate| (0..14).filter(|_| rng.random_bool(rate)).collect::<Samples>();

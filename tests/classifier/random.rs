@@ -1,9 +1,9 @@
 //! Small random databases and ontologies, against the oracle.
 
 use itertools::Itertools;
+use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
 use regex::Regex;
 use surnia::classifier::search::{Mode, Stop};
 use surnia::classifier::{Border, Fit, LabelFiles, Study};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use rand::prelude::*;
-use rand_chacha::ChaCha8Rng;
+use rand::rngs::ChaCha8Rng;
 use serde_json::{Value, json};
 use surnia::classifier::Border;
 use surnia::datalog::Engine;
@@ -65,7 +65,7 @@ impl World {
             true => format!("- {line}\n"),
             false => format!("+ {}\n", self.held.replace(line.clone()).as_ref().unwrap_or(line)),
         };
-        pool.choose_multiple(&mut self.rng, count).into_iter().map(toggle).collect()
+        pool.sample(&mut self.rng, count).into_iter().map(toggle).collect()
     }
 
     fn write(&self, folder: &Folder) -> Sources {

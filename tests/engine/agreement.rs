@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rand::prelude::*;
-use rand_chacha::ChaCha8Rng;
+use rand::rngs::ChaCha8Rng;
 use surnia::datalog::{Changes, Engine, Facts, Live, Program, Term, Terms, WorldSet, Worlds};
 
 use crate::random::{Model, Random};
@@ -47,7 +47,7 @@ fn batch_and_live_after_changes_equal_the_naive_evaluator() {
         for commit in 0..5 {
             let added = &random.facts(0, if commit == 0 { 14 } else { 4 }) - &given;
             let removed: Model =
-                given.iter().cloned().choose_multiple(&mut random.rng, 3).into_iter().collect();
+                given.iter().cloned().sample(&mut random.rng, 3).into_iter().collect();
             given = &(&given | &added) - &removed;
             let changes = live.commit(&facts(&added, &[]), &facts(&removed, &[])).unwrap();
 

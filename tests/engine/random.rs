@@ -5,7 +5,7 @@ use std::fmt;
 
 use itertools::Itertools;
 use rand::prelude::*;
-use rand_chacha::ChaCha8Rng;
+use rand::rngs::ChaCha8Rng;
 
 pub const DOMAIN: i64 = 4;
 /// A rule's own variables are below this, and an aggregate's are from here to `VARIABLES`.

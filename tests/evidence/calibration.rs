@@ -1,7 +1,7 @@
 //! How often the tests confirm nonsense, and how often they find what was planted.
 
 use itertools::Itertools;
-use rand::Rng;
+use rand::RngExt;
 use rand::seq::index::sample;
 use rayon::prelude::*;
 use surnia::transfer::evidence::{Evidence, Finding, Knowledge, Scores, Settings, find};
@@ -83,7 +83,7 @@ fn a_planted_narrator_and_a_planted_pair_are_confirmed() {
 }
 
 /// Sixteen carriers of four routes each, with random facts about carriers and about routes.
-fn carrier_knowledge(random: &mut impl Rng) -> Knowledge {
+fn carrier_knowledge(random: &mut impl RngExt) -> Knowledge {
     let mut about_carriers = random_facts(random, 16, 15);
     for fact in &mut about_carriers {
         fact.text = fact.text.replace("(d)", "(car)");

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use rand::Rng;
+use rand::RngExt;
 use surnia::transfer::evidence::{Entailment, Finding, Scores, Settings, find};
 
 use crate::studies::*;

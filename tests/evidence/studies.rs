@@ -1,8 +1,8 @@
 //! Made-up studies, and a slow, plain Algorithm 2 to check them by.
 
+use rand::rngs::ChaCha8Rng;
 use rand::seq::index::sample;
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
 use surnia::transfer::evidence::{
     Domain, Entailment, Finding, Knowledge, Origin, Scores, Settings,
 };
@@ -12,11 +12,11 @@ pub fn random(seed: u64) -> ChaCha8Rng {
 }
 
 /// Close to a standard normal.
-pub fn noise(random: &mut impl Rng) -> f64 {
+pub fn noise(random: &mut impl RngExt) -> f64 {
     (0..12).map(|_| random.random::<f64>()).sum::<f64>() - 6.0
 }
 
-pub fn noises(random: &mut impl Rng, count: usize) -> Vec<f64> {
+pub fn noises(random: &mut impl RngExt, count: usize) -> Vec<f64> {
     (0..count).map(|_| noise(random)).collect()
 }
 
@@ -46,7 +46,7 @@ pub fn knowledge(domains: usize, entailments: impl IntoIterator<Item = Entailmen
 }
 
 /// Meaningless facts, each true of a random set of any size.
-pub fn random_facts(random: &mut impl Rng, domains: usize, count: usize) -> Vec<Entailment> {
+pub fn random_facts(random: &mut impl RngExt, domains: usize, count: usize) -> Vec<Entailment> {
     let fact = |number| {
         let size = random.random_range(1..=domains);
         entailment(format!("Random{number}(d)"), sample(random, domains, size))
@@ -57,7 +57,7 @@ pub fn random_facts(random: &mut impl Rng, domains: usize, count: usize) -> Vec<
 /// FTI as real studies give it: a variance of 1, of which 76% is the target's and 6% the source's.
 /// The `effect` of each pair comes on top.
 pub fn scores(
-    random: &mut impl Rng,
+    random: &mut impl RngExt,
     domains: usize,
     effect: impl Fn(usize, usize) -> f64,
 ) -> Scores {

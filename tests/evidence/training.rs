@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use rand::Rng;
+use rand::RngExt;
 use surnia::progress::Progress;
 use surnia::transfer::evidence;
 use surnia::transfer::learning::{Aucs, DomainData, Rows, Settings, Transfers, auc, train};

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use surnia::datalog::{Engine, Term, Terms};
 
 use crate::support::{BY_KEY, BY_NAME, NO_SONG, Study};
 
 type Words = [&'static str; 3];
 
-fn random_triple(rng: &mut impl Rng) -> Words {
+fn random_triple(rng: &mut impl RngExt) -> Words {
     let entities = [":a", ":b", ":c", ":d"];
     let properties: [(_, &[_]); 6] = [
         (":code", &["'LAX'", "'ORD'", "'7'"]),
@@ -37,7 +37,7 @@ fn terms_of(triples: &[Words], terms: &Terms) -> Vec<[Term; 3]> {
 #[test]
 fn random_changes_give_what_a_fresh_import_does() {
     let constraints = format!(r#"{NO_SONG} reject("mutual") :- twin(x, y), twin(y, x)."#);
-    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(1);
     let mut outcomes = BTreeSet::new();
     for (engine, settings) in
         [(Engine::Live, BY_KEY), (Engine::Live, BY_NAME), (Engine::Batch, BY_KEY)]

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use itertools::{Itertools, iproduct};
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
 use surnia::datalog::Engine;
 use surnia::reason::{Extent, Reasoner};
 
@@ -27,7 +27,7 @@ enum Axiom {
 use Axiom::*;
 
 impl Axiom {
-    fn random(random: &mut impl Rng) -> Axiom {
+    fn random(random: &mut impl RngExt) -> Axiom {
         let [a, b, c] = [(); 3].map(|()| random.random_range(0..CLASSES));
         let [r, s, t] = [(); 3].map(|()| random.random_range(0..ROLES));
         let [x, y] = [(); 2].map(|()| random.random_range(CLASSES..NODES));

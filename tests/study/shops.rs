@@ -98,7 +98,7 @@ pub fn knowledge_base() -> BTreeSet<String> {
 
 impl Shops {
     pub fn new() -> Self {
-        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(7);
+        let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(7);
         let mut table = "id,shop,day,courier,weight,wait\n".to_owned();
         let mut orders = Vec::new();
         for id in 0..SHOPS * DAYS {

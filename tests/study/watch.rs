@@ -27,13 +27,13 @@ pub fn toggle(
     held: &mut BTreeSet<String>,
     pool: &[String],
     count: usize,
-    rng: &mut impl Rng,
+    rng: &mut impl RngExt,
 ) -> String {
     let line = |item: &String| match held.remove(item) {
         true => format!("- {item}\n"),
         false => format!("+ {}\n", held.replace(item.clone()).as_ref().unwrap_or(item)),
     };
-    pool.choose_multiple(rng, count).map(line).collect()
+    pool.sample(rng, count).map(line).collect()
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn after_each_commit_the_closures_equal_a_fresh_run() {
     ]
     .map(str::to_owned);
 
-    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(3);
+    let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(3);
     let (mut triples, mut axioms) = (knowledge_base(), BTreeSet::new());
     let mut study = watched(&shops);
     let mut seen = BTreeSet::new();

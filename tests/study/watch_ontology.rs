@@ -16,7 +16,7 @@ fn document(axioms: &str) -> String {
     format!("Prefix(:=<urn:x:>)\nOntology(\n{axioms}\n)")
 }
 
-fn class(rng: &mut impl Rng, depth: usize) -> String {
+fn class(rng: &mut impl RngExt, depth: usize) -> String {
     let [x, r] = [2, 3].map(|bound| rng.random_range(0..bound));
     let kind = rng.random_range(0..if depth == 0 { 12 } else { 29 });
     let mut part = || class(rng, depth - 1);
@@ -35,7 +35,7 @@ fn class(rng: &mut impl Rng, depth: usize) -> String {
 }
 
 /// Any kind of axiom in OWL 2 EL, and a few outside it.
-fn axiom(rng: &mut impl Rng) -> String {
+fn axiom(rng: &mut impl RngExt) -> String {
     let [x, y, r, s, t, d] = [4, 4, 3, 3, 3, 2].map(|bound| rng.random_range(0..bound));
     let (kind, [a, b, c]) = (rng.random_range(0..48), [0, 1, 2].map(|depth| class(rng, depth)));
     match kind {
@@ -72,8 +72,8 @@ fn axiom(rng: &mut impl Rng) -> String {
 }
 
 /// The lines of a commit, and the axioms after it.
-fn commit(rng: &mut impl Rng, axioms: &BTreeSet<String>) -> (String, BTreeSet<String>) {
-    let old = axioms.iter().cloned().choose_multiple(rng, axioms.len() / 8);
+fn commit(rng: &mut impl RngExt, axioms: &BTreeSet<String>) -> (String, BTreeSet<String>) {
+    let old = axioms.iter().cloned().sample(rng, axioms.len() / 8);
     let new = [axiom(rng), axiom(rng)];
     let lines =
         old.iter().map(|a| format!("- {a}\n")).chain(new.iter().map(|a| format!("+ {a}\n")));
@@ -91,7 +91,7 @@ fn fresh(axioms: &BTreeSet<String>, terms: &Terms) -> surnia::Result<(BTreeSet<[
 
 /// A consistent ontology, and commits that follow it, of which some may be refused.
 pub fn random_history(seed: u64, commits: usize) -> (String, String) {
-    let (mut rng, terms) = (rand_chacha::ChaCha8Rng::seed_from_u64(seed), Terms::new());
+    let (mut rng, terms) = (rand::rngs::ChaCha8Rng::seed_from_u64(seed), Terms::new());
     let base = [
         "SubClassOf(:A :B)",
         "SubClassOf(:B :C0)",
@@ -114,7 +114,7 @@ pub fn random_history(seed: u64, commits: usize) -> (String, String) {
 fn after_each_commit_the_pairs_equal_a_fresh_run() {
     let (mut changed, mut refused, mut kinds) = (0, 0, BTreeSet::new());
     for seed in 0..3 {
-        let (mut rng, terms) = (rand_chacha::ChaCha8Rng::seed_from_u64(seed), Terms::new());
+        let (mut rng, terms) = (rand::rngs::ChaCha8Rng::seed_from_u64(seed), Terms::new());
         let empty = Ontology::parse("empty", &document(""), &terms).unwrap();
         let (mut watched, _) = Reasoner::new(&empty).watch().unwrap();
         let (mut axioms, mut pairs) = (BTreeSet::<String>::new(), BTreeSet::new());

@@ -20,7 +20,7 @@ fn after_each_commit_the_explanation_equals_a_fresh_run() {
     let (table, ontology) = (read("tables/orders.csv"), read("shops.ofn"));
     let (header, body) = table.split_once('\n').unwrap();
     let mut rows: BTreeSet<_> = body.lines().map(|row| format!("orders({row})")).collect();
-    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(5);
+    let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(5);
     // Among the new rows are new couriers, and a shop too small to train on.
     let new =
         (0..40).map(|n| format!("orders(n{n},s{},{},c{},{n},{})", n % 7, n * 3, n % 8, n % 11));

@@ -105,7 +105,7 @@ fn a_watched_program_equals_a_fresh_run_after_each_commit() {
     let all = names.chain(edges).collect_vec();
     let pool = all.iter().map(|(fact, _)| fact.clone()).collect_vec();
 
-    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(1);
     let mut running = Running::start(folder.path(), "p.dl");
     let (mut held, mut answer) = (BTreeSet::new(), facts(&running.step()["added"]));
     for commit in 0..60 {

@@ -45,7 +45,7 @@ fn journal(folder: &Path) -> PathBuf {
 
 #[test]
 fn an_acknowledged_commit_survives_a_kill_at_any_moment() {
-    let (folder, mut rng) = (folder(), rand_chacha::ChaCha8Rng::seed_from_u64(0));
+    let (folder, mut rng) = (folder(), rand::rngs::ChaCha8Rng::seed_from_u64(0));
     let (mut acknowledged, mut cut_short) = (0, 0);
     for round in 0..25 {
         let mut running = Running::start(folder.path(), "p.dl --state s");

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use rand::prelude::*;
-use rand_chacha::ChaCha8Rng;
+use rand::rngs::ChaCha8Rng;
 use surnia::Result;
 use surnia::classifier::{Knowledge, Score};
 use surnia::datalog::{Engine, Plan, Program, Terms, fact_files};

@@ -26,19 +26,19 @@ struct Task<'a> {
     evaluator: Evaluator,
     registers: Vec<Term>,
     /// For each operation and each shard that it reads, the runs and a place in each.
-    places: Vec<SmallVec<[Vec<Place<'a>>; 2]>>,
+    places: Vec<SmallVec<Vec<Place<'a>>, 2>>,
     /// For each shard of the head: the rows not yet sorted, and the runs.
     output: Vec<(Vec<Term>, Vec<Vec<Term>>)>,
     /// For each operation that looks one column up in a finished relation, the quick way to do so.
     ranked: Vec<Option<(Register, &'a Ranks, &'a [Term])>>,
     /// If the last step only adds columns to the head: for each of those, its position in a row.
-    last_join: Option<SmallVec<[Option<usize>; 8]>>,
+    last_join: Option<SmallVec<Option<usize>, 8>>,
     /// The terms that have been sorted so far.
     flushed: usize,
 }
 
 type Place<'a> = (&'a [Term], Seeker);
-type Key = SmallVec<[Term; 8]>;
+type Key = SmallVec<Term, 8>;
 
 /// The head's rows, as runs for each of its `shards`.
 pub fn run(
@@ -95,7 +95,7 @@ fn ranked<'a>(operation: &'a Operation) -> Option<(Register, &'a Ranks, &'a [Ter
     Some((register, index.ranks()?, &index.rows))
 }
 
-fn last_join(pipeline: &Pipeline) -> Option<SmallVec<[Option<usize>; 8]>> {
+fn last_join(pipeline: &Pipeline) -> Option<SmallVec<Option<usize>, 8>> {
     let lookup = match pipeline.operations.last() {
         None => &pipeline.scan,
         Some(Operation::Join(lookup)) => lookup,
@@ -107,12 +107,12 @@ fn last_join(pipeline: &Pipeline) -> Option<SmallVec<[Option<usize>; 8]>> {
     lookup.checks.is_empty().then(|| pipeline.head.iter().map(position).collect())
 }
 
-fn places<'a>(operation: &Operation, growing: &'a [Growing]) -> SmallVec<[Vec<Place<'a>>; 2]> {
+fn places<'a>(operation: &Operation, growing: &'a [Growing]) -> SmallVec<Vec<Place<'a>>, 2> {
     let (Operation::Join(lookup) | Operation::Exists(lookup, _)) = operation else {
         return SmallVec::new();
     };
     let Source::Growing { relation, order, with_recent } = lookup.source else {
-        return smallvec::smallvec![vec![Place::default()]];
+        return [vec![Place::default()]].into();
     };
     let shards = growing[relation].shards[order].iter().map(|shard| {
         let runs = shard.stable.iter().chain(with_recent.then_some(&shard.recent));
@@ -120,7 +120,7 @@ fn places<'a>(operation: &Operation, growing: &'a [Growing]) -> SmallVec<[Vec<Pl
     });
     // With no key there is nothing to pick a shard by.
     if lookup.key.is_empty() {
-        smallvec::smallvec![shards.collect::<Vec<Vec<_>>>().concat()]
+        [shards.collect::<Vec<Vec<_>>>().concat()].into()
     } else {
         shards.collect()
     }

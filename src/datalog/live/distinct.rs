@@ -21,7 +21,7 @@ use super::row::Row;
 #[derive(Default)]
 struct Support {
     /// The derivations that each round adds, in order.
-    counts: SmallVec<[(Round, isize); 1]>,
+    counts: SmallVec<(Round, isize), 1>,
     /// When the row appears, by all that has been sent so far.
     appears: Option<Round>,
 }

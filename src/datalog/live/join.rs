@@ -24,7 +24,7 @@ const SHORT: usize = 128;
 /// The values of one key, each with its round and its count.
 #[derive(Default)]
 struct Values {
-    updates: SmallVec<[(Row, Round, isize); 1]>,
+    updates: SmallVec<(Row, Round, isize), 1>,
     /// How many are in order. Their counts change in place, and may be zero in a long list.
     sorted: u32,
     /// The changes since it was last summed up. A removal, which leaves waste, counts for several.

@@ -15,7 +15,7 @@ pub type Tag = u32;
 pub enum Row {
     /// Padded with zeros. The tag is kept plus one, which leaves room to tell the two forms apart.
     Short([Term; 3], NonZeroU32),
-    Long(Box<(Tag, SmallVec<[Term; 8]>)>),
+    Long(Box<(Tag, SmallVec<Term, 8>)>),
 }
 
 impl Row {

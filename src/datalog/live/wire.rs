@@ -31,7 +31,7 @@ pub enum Spelled<'a> {
     Compound(u8, Term, Term),
 }
 
-type Message<'a> = (Tag, SmallVec<[Term; 8]>, Vec<Spelled<'a>>);
+type Message<'a> = (Tag, SmallVec<Term, 8>, Vec<Spelled<'a>>);
 
 thread_local! {
     /// Timely turns rows into bytes and back on the worker's thread, and has no way to pass this.

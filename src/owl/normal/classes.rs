@@ -174,7 +174,7 @@ impl Normaliser<'_> {
             }
             _ => return (kind, arguments),
         };
-        (kind, Arguments::from_slice(&simpler))
+        (kind, Arguments::from(&simpler[..]))
     }
 
     fn pass_over(&mut self, class: Term, construct: &'static str, told: [Term; 2]) {

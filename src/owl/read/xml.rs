@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use oxiri::Iri;
+use oxiri::{Iri, IriRef};
 use quick_xml::escape::{resolve_predefined_entity, unescape_with};
 use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashMap;
@@ -204,6 +204,6 @@ fn full(base: &Iri<String>, iri: &str) -> String {
     // OWLAPI cuts the base off as text. After a `#`, resolving would not put it back.
     match base.ends_with('#') && !iri.contains([':', '#']) {
         true => format!("<{base}{iri}> "),
-        false => format!("<{}> ", base.resolve_unchecked(iri)),
+        false => format!("<{}> ", base.resolve_unchecked(&IriRef::parse_unchecked(iri))),
     }
 }

@@ -32,7 +32,7 @@ pub struct FactChanges {
 
 /// Facts that take a change in the time of the change, where [`Facts`] would be sorted again.
 #[derive(Default)]
-struct FactSet(BTreeMap<String, FxHashSet<SmallVec<[Term; 4]>>>);
+struct FactSet(BTreeMap<String, FxHashSet<SmallVec<Term, 4>>>);
 
 impl FactSet {
     fn contains(&self, relation: &str, row: &[Term]) -> bool {

@@ -1,19 +1,19 @@
 //! Bars and lines, as inline SVG. Labels that users wrote stay in HTML, where they can wrap.
 
 use itertools::Itertools;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::page::{percent, signed};
 
 pub struct Bar {
-    pub label: Markup,
+    pub label: Html,
     pub value: f64,
     /// A bar that is not solid is drawn pale.
     pub is_solid: bool,
 }
 
 /// Correlations, left and right of zero. The band within `threshold` is shaded.
-pub fn correlations(bars: &[Bar], threshold: f64) -> Markup {
+pub fn correlations(bars: &[Bar], threshold: f64) -> Html {
     let reach = bars.iter().map(|bar| bar.value.abs()).fold(2.0 * threshold.max(0.05), f64::max);
     let width = |value: f64| 49.0 * value.abs() / reach;
     let length = |length: f64| format!("{length:.2}%");
@@ -35,7 +35,7 @@ pub fn correlations(bars: &[Bar], threshold: f64) -> Markup {
 }
 
 /// Shares of a whole, from 0 to 1.
-pub fn shares(bars: &[Bar]) -> Markup {
+pub fn shares(bars: &[Bar]) -> Html {
     html! {
         div.bars {
             @for Bar { label, value, is_solid } in bars {
@@ -73,7 +73,7 @@ pub fn lines(
     [across, upward]: [&str; 2],
     floor: f64,
     show: impl Fn(f64) -> String,
-) -> Markup {
+) -> Html {
     let [left, right, top, bottom] = [56.0, 420.0, 30.0, 210.0];
     let values = lines.iter().flat_map(|line| &line.points).map(|point| point.1);
     let ticks = ticks(values.chain([floor]));

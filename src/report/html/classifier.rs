@@ -1,7 +1,7 @@
 //! The page of a classifier explanation.
 
 use itertools::Itertools;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::chart::{self, Line};
 use super::page::{
@@ -42,7 +42,7 @@ fn alternatives(sentence: &str) -> Vec<&str> {
     sentence.strip_suffix('.').unwrap_or(sentence).split("; or when ").collect()
 }
 
-fn in_short(explanation: &Explanation) -> Markup {
+fn in_short(explanation: &Explanation) -> Html {
     let Explanation { sentence, fit, held_out, search, warnings, .. } = explanation;
     let judged = held_out.as_ref().unwrap_or(fit);
     let (tone, quality) = match judged.balanced_accuracy() {
@@ -108,7 +108,7 @@ fn in_short(explanation: &Explanation) -> Markup {
     }
 }
 
-fn confusion(title: &str, fit: &Fit) -> Markup {
+fn confusion(title: &str, fit: &Fit) -> Html {
     let cell = |number: usize, agrees: bool| html! { td.agree[agrees].disagree[!agrees && number > 0] { (count(number)) } };
     html! {
         table.confusion {
@@ -120,7 +120,7 @@ fn confusion(title: &str, fit: &Fit) -> Markup {
     }
 }
 
-fn agreement(Explanation { fit, held_out, .. }: &Explanation) -> Markup {
+fn agreement(Explanation { fit, held_out, .. }: &Explanation) -> Html {
     html! {
         div.columns {
             (confusion(if held_out.is_some() { "The examples that the search saw" } else { "All the examples" }, fit))
@@ -129,7 +129,7 @@ fn agreement(Explanation { fit, held_out, .. }: &Explanation) -> Markup {
     }
 }
 
-fn trade_off(SearchSummary { trade_off, sentences, .. }: &SearchSummary) -> Markup {
+fn trade_off(SearchSummary { trade_off, sentences, .. }: &SearchSummary) -> Html {
     let fits = || trade_off.iter().map(|(_, fit)| fit);
     let (least, most) = fits().map(|fit| fit.atoms).minmax().into_option().unwrap_or_default();
     let points = fits().map(|fit| (fit.atoms - least, fit.balanced_accuracy())).collect();
@@ -148,7 +148,7 @@ fn trade_off(SearchSummary { trade_off, sentences, .. }: &SearchSummary) -> Mark
     }
 }
 
-fn rows(Exception { name, rows, row_count, .. }: &Exception, is_open: bool) -> Markup {
+fn rows(Exception { name, rows, row_count, .. }: &Exception, is_open: bool) -> Html {
     let tables = rows.chunk_by(|a, b| a.table == b.table && a.cells.len() == b.cells.len());
     html! {
         details.proof open[is_open] {
@@ -167,7 +167,7 @@ fn rows(Exception { name, rows, row_count, .. }: &Exception, is_open: bool) -> M
     }
 }
 
-fn exceptions(explanation: &Explanation) -> Markup {
+fn exceptions(explanation: &Explanation) -> Html {
     let kinds = [
         (false, "The classifier says no, though they fit", explanation.false_positives.len()),
         (
@@ -188,7 +188,7 @@ fn exceptions(explanation: &Explanation) -> Markup {
     }
 }
 
-fn matches(all: &[Why]) -> Markup {
+fn matches(all: &[Why]) -> Html {
     html! {
         @for Why { example, matched, rows, axioms } in all {
             h3 { (example) }
@@ -204,7 +204,7 @@ fn matches(all: &[Why]) -> Markup {
     }
 }
 
-fn forms(Explanation { query, rule, sparql, score, .. }: &Explanation) -> Markup {
+fn forms(Explanation { query, rule, sparql, score, .. }: &Explanation) -> Html {
     html! {
         pre { (query) }
         p.note { "Its score, which weighs fit against length, is " (format!("{score:.3}")) "." }
@@ -213,7 +213,7 @@ fn forms(Explanation { query, rule, sparql, score, .. }: &Explanation) -> Markup
     }
 }
 
-fn left_out(Explanation { left_out, complete, search, .. }: &Explanation) -> Markup {
+fn left_out(Explanation { left_out, complete, search, .. }: &Explanation) -> Html {
     html! {
         ul {
             (page::left_out(left_out))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::chart::{self, Bar, Line};
 use super::findings::facts;
@@ -16,7 +16,7 @@ use crate::transfer::evidence::{
 /// How many narrators or contexts a chart has a bar for.
 const MAX_BARS: usize = 12;
 
-pub fn all(evidence: &Evidence, knowledge: &Knowledge) -> Markup {
+pub fn all(evidence: &Evidence, knowledge: &Knowledge) -> Html {
     let (narrators, contexts): (Vec<_>, Vec<_>) =
         evidence.spread.iter().partition(|one| one.size == 1);
     html! {
@@ -60,7 +60,7 @@ fn share(label: &str, part: usize, whole: usize, is_solid: bool) -> Bar {
     Bar { label: html! { (count(part)) " " (label) }, value, is_solid }
 }
 
-fn factors(evidence: &Evidence) -> Markup {
+fn factors(evidence: &Evidence) -> Html {
     let bar = |Factor { name, part, correlation, .. }: &Factor| Bar {
         label: html! { (capitalised(&words::factor(*name, *part))) },
         value: correlation.gamma,
@@ -73,7 +73,7 @@ fn factors(evidence: &Evidence) -> Markup {
     }
 }
 
-fn examples(listed: &[Finding], evidence: &Evidence) -> Markup {
+fn examples(listed: &[Finding], evidence: &Evidence) -> Html {
     let bar = |Finding { phrases, correlation, .. }: &Finding| Bar {
         label: facts(phrases),
         value: correlation.gamma,
@@ -84,7 +84,7 @@ fn examples(listed: &[Finding], evidence: &Evidence) -> Markup {
 }
 
 /// Where the confirmed facts come from or, if there are none, all that tell domains apart.
-fn origins(evidence: &Evidence, knowledge: &Knowledge) -> Markup {
+fn origins(evidence: &Evidence, knowledge: &Knowledge) -> Html {
     let confirmed = evidence.claims.iter().filter_map(|claim| match &claim.kind {
         Kind::Narrator { entailments } if claim.correlation.confirmed => entailments.first(),
         _ => None,
@@ -114,7 +114,7 @@ fn origins(evidence: &Evidence, knowledge: &Knowledge) -> Markup {
     }
 }
 
-fn by_size(spreads: &[&Spread]) -> Markup {
+fn by_size(spreads: &[&Spread]) -> Html {
     let columns = TOP_PERCENTAGES.map(|percentage| format!("{percentage}%"));
     let chart = |title, means: fn(&Spread) -> &Vec<f64>| {
         let line = |spread: &&Spread| Line {

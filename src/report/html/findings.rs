@@ -1,7 +1,7 @@
 //! The evidence of a transfer study in plain sentences, each with how sure it is.
 
 use itertools::Itertools;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::page::{Tone, badge, count, counted, percent, signed};
 use crate::report::transfer::words;
@@ -15,11 +15,11 @@ pub fn described(findings: &[Finding]) -> &[Finding] {
 }
 
 /// Facts that hold together.
-pub fn facts(phrases: &[String]) -> Markup {
+pub fn facts(phrases: &[String]) -> Html {
     html! { @for (at, phrase) in phrases.iter().enumerate() { @if at > 0 { " and " } q { (phrase) } } }
 }
 
-pub fn standing(correlation: &Correlation) -> Markup {
+pub fn standing(correlation: &Correlation) -> Html {
     match correlation {
         Correlation { confirmed: false, .. } => badge(Tone::Neutral, "Unconfirmed"),
         Correlation { p_family: None, .. } => badge(Tone::Doubtful, "Passes the paper's test"),
@@ -51,7 +51,7 @@ fn sureness(correlation: &Correlation, evidence: &Evidence) -> String {
     )
 }
 
-fn factor(found: &Factor, evidence: &Evidence) -> Markup {
+fn factor(found: &Factor, evidence: &Evidence) -> Html {
     let Factor { name, part, correlation, .. } = found;
     html! {
         article.finding {
@@ -67,7 +67,7 @@ fn factor(found: &Factor, evidence: &Evidence) -> Markup {
     }
 }
 
-fn finding(found: &Finding, evidence: &Evidence, knowledge: &Knowledge, proved: &[&str]) -> Markup {
+fn finding(found: &Finding, evidence: &Evidence, knowledge: &Knowledge, proved: &[&str]) -> Html {
     let Finding { correlation, phrases, fti_shared, fti_unshared, domains, .. } = found;
     let phrase_of = |text: &String| {
         let known = knowledge.entailments.iter().find(|entailment| entailment.text == *text);
@@ -139,7 +139,7 @@ pub fn totals(evidence: &Evidence) -> [usize; 2] {
 
 /// The confirmed evidence, and then the strongest of the rest. `proved` are the entailments that
 /// the page has proofs of, in order.
-pub fn all(evidence: &Evidence, knowledge: &Knowledge, proved: &[&str]) -> Markup {
+pub fn all(evidence: &Evidence, knowledge: &Knowledge, proved: &[&str]) -> Html {
     let factors = evidence.factors.iter().chain(&evidence.factors_by_part);
     let factors = factors.filter(|one| one.correlation.confirmed).collect_vec();
     // The charts show what a part of the knowledge repeats of the whole.

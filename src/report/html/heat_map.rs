@@ -6,7 +6,7 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use serde_json::json;
 
 use super::findings::{facts, standing};
@@ -82,7 +82,7 @@ impl<'a> Grid<'a> {
         largest.into_iter().flatten().copied().find(|&size| size > 0.0).unwrap_or(1.0)
     }
 
-    fn picture(&self) -> Markup {
+    fn picture(&self) -> Html {
         let (count, reach) = (self.names.len(), self.reach());
         let shade = |gain: f64| (gain / reach * f64::from(SHADES)).round() as i32;
         // One path for each shade keeps the page light with tens of thousands of cells.
@@ -161,7 +161,7 @@ fn data(grid: &Grid, knowledge: &Knowledge, positions: &[usize]) -> String {
 }
 
 /// What confirmed evidence says of a pair where it is `present`, or above its average.
-fn verdict(correlation: &Correlation, present: bool) -> Markup {
+fn verdict(correlation: &Correlation, present: bool) -> Html {
     html! {
         @if !correlation.confirmed { (standing(correlation)) }
         @else if present == (correlation.gamma > 0.0) { (badge(Tone::Sure, "For it")) }
@@ -169,7 +169,7 @@ fn verdict(correlation: &Correlation, present: bool) -> Markup {
     }
 }
 
-pub fn heat_map(grid: &Grid, knowledge: &Knowledge, evidence: &Evidence) -> Markup {
+pub fn heat_map(grid: &Grid, knowledge: &Knowledge, evidence: &Evidence) -> Html {
     let positions = grid.positions(knowledge);
     let best = grid.cells().max_by(|a, b| a.2.total_cmp(&b.2)).unwrap_or_default();
     let choice = |id, chosen| {
@@ -222,6 +222,6 @@ pub fn heat_map(grid: &Grid, knowledge: &Knowledge, evidence: &Evidence) -> Mark
                 }
             }
         }
-        script { (PreEscaped(include_str!("pair.js"))) }
+        script { (Html::from_already_escaped_const(include_str!("pair.js"))) }
     }
 }

@@ -1,7 +1,7 @@
 //! The frame of a page, and the parts that both kinds of page have.
 
 use itertools::Itertools;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use crate::owl::LeftOut;
 
@@ -12,10 +12,10 @@ const POLICY: &str =
 pub struct Section {
     pub id: &'static str,
     pub title: &'static str,
-    pub body: Markup,
+    pub body: Html,
 }
 
-pub fn section(id: &'static str, title: &'static str, body: Markup) -> Option<Section> {
+pub fn section(id: &'static str, title: &'static str, body: Html) -> Option<Section> {
     Some(Section { id, title, body })
 }
 
@@ -34,7 +34,7 @@ pub fn page(
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";
                 title { (title) }
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("style.css"))) }
             }
             body {
                 header {
@@ -62,16 +62,16 @@ pub enum Tone {
     Neutral,
 }
 
-pub fn badge(tone: Tone, text: &str) -> Markup {
+pub fn badge(tone: Tone, text: &str) -> Html {
     html! { span class={ "badge " (["sure", "doubtful", "neutral"][tone as usize]) } { (text) } }
 }
 
 /// Large figures, each with what it means.
-pub fn tiles(tiles: impl IntoIterator<Item = (String, String)>) -> Markup {
+pub fn tiles(tiles: impl IntoIterator<Item = (String, String)>) -> Html {
     html! { div.tiles { @for (figure, meaning) in tiles { div { b { (figure) } span { (meaning) } } } } }
 }
 
-pub fn table(headings: &[&str], rows: Markup) -> Markup {
+pub fn table(headings: &[&str], rows: Html) -> Html {
     html! {
         div.scroll { table {
             thead { tr { @for heading in headings { th { (heading) } } } }
@@ -81,7 +81,7 @@ pub fn table(headings: &[&str], rows: Markup) -> Markup {
 }
 
 /// The axioms that could not be used, as an item of a list.
-pub fn left_out(left_out: &LeftOut) -> Markup {
+pub fn left_out(left_out: &LeftOut) -> Html {
     html! {
         @if left_out.is_empty() {
             li { "Every axiom of the ontology was used in full." }

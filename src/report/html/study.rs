@@ -1,7 +1,7 @@
 //! What only a project's page has: proofs, import decisions, and the samples left out.
 
 use itertools::Itertools;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::page::{self, Tone, badge, capitalised, count, counted, table};
 use crate::project::transfer::{Grounds, Premise, Summary};
@@ -10,7 +10,7 @@ use crate::transfer::import::{Candidate, Decision, Outcome};
 /// How many decisions of one knowledge base are listed, those that need attention first.
 const MAX_DECISIONS: usize = 500;
 
-pub fn proofs(all: &[Grounds]) -> Markup {
+pub fn proofs(all: &[Grounds]) -> Html {
     html! {
         p { "Each fact is traced here in one sample, with just what it rests on." }
         @for (at, Grounds { phrase, domain, support: [having, samples], premises, steps, .. }) in all.iter().enumerate() {
@@ -32,7 +32,7 @@ pub fn proofs(all: &[Grounds]) -> Markup {
     }
 }
 
-pub fn imports(summary: &Summary, name: impl Fn(&str) -> String) -> Markup {
+pub fn imports(summary: &Summary, name: impl Fn(&str) -> String) -> Html {
     let entity = |iri: &str| html! { span title=(iri) { (name(iri)) } };
     let row = |decision: &Decision| {
         let open = decision.candidates.iter().filter(|one| one.rejection.is_none());
@@ -92,7 +92,7 @@ pub fn imports(summary: &Summary, name: impl Fn(&str) -> String) -> Markup {
 }
 
 /// Items of the list of what was left out.
-pub fn left_out(summary: &Summary) -> Markup {
+pub fn left_out(summary: &Summary) -> Html {
     let unknown: usize = summary.domains.iter().map(|domain| domain.unknown).sum();
     let dropped = summary.dropped.iter().map(|one| format!("{} ({})", one.name, one.reason));
     html! {

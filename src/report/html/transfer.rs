@@ -1,7 +1,7 @@
 //! The page of a transfer explanation.
 
 use itertools::Itertools;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::heat_map::{Grid, heat_map};
 use super::page::{count, counted, page, percent, section, signed, table, tiles};
@@ -19,7 +19,7 @@ struct Project {
     summary: Summary,
     target: String,
     grounds: Vec<Grounds>,
-    imports: Markup,
+    imports: Html,
 }
 
 /// The page of a project, as it stands now.
@@ -93,7 +93,7 @@ fn render(
 fn in_short(
     TransferExplanation { training, evidence }: &TransferExplanation,
     summary: Option<&Summary>,
-) -> Markup {
+) -> Html {
     let Overview { transfers, positive, mean_fti, target_share, source_share, .. } =
         evidence.overview;
     let [tested, confirmed] = findings::totals(evidence);
@@ -150,11 +150,7 @@ fn in_short(
     }
 }
 
-fn domain_table(
-    grid: &Grid,
-    explanation: &TransferExplanation,
-    summary: Option<&Summary>,
-) -> Markup {
+fn domain_table(grid: &Grid, explanation: &TransferExplanation, summary: Option<&Summary>) -> Html {
     let gain =
         |gain: Option<f64>| html! { td.number { @if let Some(gain) = gain { (signed(gain, 4)) } } };
     let mut headings = vec![
@@ -192,7 +188,7 @@ fn domain_table(
 fn left_out(
     TransferExplanation { training, evidence }: &TransferExplanation,
     summary: Option<&Summary>,
-) -> Markup {
+) -> Html {
     let Overview { domains, transfers, .. } = evidence.overview;
     let untried = domains * (domains - 1) - transfers;
     html! {
@@ -212,7 +208,7 @@ fn left_out(
     }
 }
 
-fn glossary(TransferExplanation { training, evidence }: &TransferExplanation) -> Markup {
+fn glossary(TransferExplanation { training, evidence }: &TransferExplanation) -> Html {
     let settings = &evidence.settings;
     html! {
         dl {

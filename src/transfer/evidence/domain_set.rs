@@ -1,14 +1,14 @@
 //! Sets of domains. A search holds millions, so those of up to 128 domains need no allocation.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// Sets that meet in one operation must have been made for the same number of domains.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct DomainSet(SmallVec<[u64; 2]>);
+pub struct DomainSet(SmallVec<u64, 2>);
 
 impl DomainSet {
     pub fn new(domains: usize, members: impl IntoIterator<Item = usize>) -> Self {
-        let mut words: SmallVec<_> = smallvec![0; domains.div_ceil(64)];
+        let mut words = smallvec::from_elem(0, domains.div_ceil(64));
         members.into_iter().for_each(|member| words[member / 64] |= 1 << (member % 64));
         DomainSet(words)
     }

@@ -4,8 +4,8 @@ use std::array::from_fn;
 
 use pulp::{Arch, Simd, WithSimd};
 use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
-use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::Settings;

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use rustc_hash::FxHashSet;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Settings;
 use super::domain_set::DomainSet;
@@ -18,7 +18,7 @@ const MAX_SETS: usize = 8_000_000;
 pub struct Candidate {
     pub set: DomainSet,
     /// The narrators whose sets intersect in `set`, ascending.
-    pub parts: SmallVec<[u32; MAX_CONTEXT]>,
+    pub parts: SmallVec<u32, MAX_CONTEXT>,
 }
 
 /// The entailments, with the synchronized ones merged (Lemma 1). Those that all domains have, or
@@ -39,7 +39,7 @@ impl Narrators {
             if (2..matrix.domains()).contains(&set.len()) {
                 let number = *numbers.entry(set).or_insert_with_key(|set| {
                     let number = narrators.candidates.len();
-                    let parts = smallvec![number as u32];
+                    let parts = [number as u32].into();
                     narrators.candidates.push(Candidate { set: set.clone(), parts });
                     narrators.entailments.push(Vec::new());
                     number

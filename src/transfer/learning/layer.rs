@@ -4,7 +4,7 @@
 //! fill the vector lanes and a kernel tap is just an offset.
 
 use pulp::Simd;
-use rand::Rng;
+use rand::RngExt;
 
 use super::kernels::{self, Buffer, Coefficients, Lines, TILE};
 
@@ -50,7 +50,7 @@ pub struct Layer {
 
 impl Layer {
     /// Draws the parameters uniformly within 1/√fan-in, as PyTorch does.
-    pub fn random(shape: Shape, random: &mut impl Rng) -> Self {
+    pub fn random(shape: Shape, random: &mut impl RngExt) -> Self {
         let bound = 1.0 / ((shape.inputs * shape.kernel) as f32).sqrt();
         let draw = |_| bound * (2.0 * random.random::<f32>() - 1.0);
         Layer { shape, parameters: (0..shape.parameters()).map(draw).collect() }

@@ -1,7 +1,7 @@
 //! A stack of layers that ends in one logit, trained with Adam on the mean cross-entropy.
 
 use pulp::{Arch, Simd, WithSimd};
-use rand::Rng;
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::kernels::TILE;
@@ -12,7 +12,7 @@ use super::{Rows, Settings};
 const PREDICTION_BATCH: usize = 2 * TILE;
 
 /// Trains all of `layers` on `rows`. `random` orders the rows of each epoch.
-pub fn fit(layers: &mut [Layer], rows: &Rows, settings: &Settings, random: &mut impl Rng) {
+pub fn fit(layers: &mut [Layer], rows: &Rows, settings: &Settings, random: &mut impl RngExt) {
     let mut memory = allocate(layers, settings.batch.min(rows.len()));
     let mut moments: Vec<_> =
         layers.iter().map(|layer| [(); 2].map(|_| vec![0.0; layer.parameters.len()])).collect();
@@ -168,7 +168,7 @@ impl WithSimd for Update<'_> {
 #[cfg(test)]
 mod tests {
     use rand::SeedableRng;
-    use rand_chacha::ChaCha8Rng;
+    use rand::rngs::ChaCha8Rng;
 
     use super::*;
     use crate::transfer::learning::layer::Shape;

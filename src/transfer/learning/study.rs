@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 use parking_lot::Mutex;
 use rand::SeedableRng;
-use rand_chacha::ChaCha8Rng;
+use rand::rngs::ChaCha8Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
