@@ -104,7 +104,7 @@ def studies(peers: Peers) -> Iterator[Command]:
     dbpedia = peers.corpus / "dbpedia/flight-core.nt.gz"
     yield script("studies.py", FLIGHTS, "datasets/flights/external/airports.nt.gz")
     yield script("studies.py", FLIGHTS, dbpedia)
-    yield script("studies.py", "datasets/flights/transfer-92.toml", dbpedia)
+    yield script("studies.py", "datasets/flights/transfer-92.toml", dbpedia, "--speed-up", "1")
 
 
 def transfer(peers: Peers) -> Iterator[Command]:
@@ -122,13 +122,17 @@ def learners(peers: Peers) -> Iterator[Command]:
 
 def scale(peers: Peers) -> Iterator[Command]:
     yield script("learners/scale.py")
-    yield script("learners/scale.py", "--bank", peers.corpus / "relational/financial")
+    forest, bank = peers.python("forest", "pandas scikit-learn"), peers.corpus / "relational/financial"
+    yield script("learners/scale.py", "--bank", bank, python=forest)
+
+
+def commands(_: Peers) -> Iterator[Command]:
     yield script("commands.py")
 
 
 PARTS: dict[str, Callable[[Peers], Iterator[Command]]] = {
     part.__name__: part
-    for part in (reasoners, hermit, changes, engines, studies, transfer, learners, scale)
+    for part in (reasoners, hermit, changes, engines, studies, transfer, learners, scale, commands)
 }
 
 

@@ -3,7 +3,9 @@
     python benches/commands.py [SURNIA] [--only PATTERN]
 
 The inputs are made up here, from a seed. The table has each run's CPU time and peak memory, and how
-many times they grow. The commands only call the library, so this times that too.
+many times they grow. The last column makes the same calls to the library from another program,
+examples/embedded.rs, which lacks the command's allocator. Build both with `cargo build --release
+--bins --examples`.
 """
 
 import argparse
@@ -149,17 +151,22 @@ def main() -> None:
     parser.add_argument("--only", default="", help="time only the commands that match this pattern")
     options = parser.parse_args()
     surnia = options.surnia.resolve()
+    embedded = surnia.parent / "examples/embedded"
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(scratch) / name for name in ("usual", "large")]
         for folder, scale in zip(folders, (1, 10)):
             make(surnia, folder, scale)
-        print("| Command | Usual | Ten times | Time grows | Memory grows |\n|---|---|---|---|---|")
+        print("| Command | Usual | Ten times | Time grows | Memory grows | Library |\n" + "|---" * 6 + "|")
         for command in COMMANDS:
             if re.search(options.only, command) or command.startswith("init"):
                 (time, memory), (time10, memory10) = (measure(surnia, command, f) for f in folders)
                 runs = f"{time:.2f} s, {memory:.0f} MB | {time10:.2f} s, {memory10:.0f} MB"
                 shown = command.expandtabs(1)
-                print(f"| `{shown}` | {runs} | {time10 / time:.1f} | {memory10 / memory:.1f} |", flush=True)
+                growth = f"{time10 / time:.1f} | {memory10 / memory:.1f}"
+                # `init` overwrites nothing, so it needs another folder.
+                again = command.replace("init draft", "init again")
+                library = ", ".join(f"{measure(embedded, again, f)[0]:.2f} s" for f in folders)
+                print(f"| `{shown}` | {runs} | {growth} | {library} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -80,6 +80,7 @@ def main() -> int:
     )
     parser.add_argument("project")
     parser.add_argument("dump", type=Path)
+    parser.add_argument("--speed-up", type=float, default=MIN_SPEED_UP, help="the target")
     parser.add_argument("--surnia", default="target/release/surnia")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as state:
@@ -93,7 +94,7 @@ def main() -> int:
     median, slow = statistics.median(updates), sorted(updates)[math.ceil(0.99 * len(updates)) - 1]
     print(f"{len(updates)} updates: median {1000 * median:.0f} ms, 99th percentile {1000 * slow:.0f} ms")
     print(f"{fresh / median:.1f} times faster than a fresh run; watch took {megabytes:.0f} MB")
-    return int(fresh / median < MIN_SPEED_UP or megabytes > MAX_MEGABYTES)
+    return int(fresh / median < options.speed_up or megabytes > MAX_MEGABYTES)
 
 
 if __name__ == "__main__":

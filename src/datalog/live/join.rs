@@ -18,46 +18,43 @@ use super::row::Row;
 /// After trying this many pairs the join pauses, so that its results are summed up and not queued.
 const EFFORT: usize = 1 << 20;
 
-/// A list of up to this many values is always in order. A longer one would be costly to shift.
-const SHORT: usize = 128;
-
-/// The values of one key, each with its round and its count.
+/// The values of one key, each with its round and its count. Changes are appended, since a search
+/// would wait on memory, and are summed up when enough of them may cancel.
 #[derive(Default)]
 struct Values {
     updates: SmallVec<(Row, Round, isize), 1>,
-    /// How many are in order. Their counts change in place, and may be zero in a long list.
-    sorted: u32,
-    /// The changes since it was last summed up. A removal, which leaves waste, counts for several.
-    untidy: u32,
+    /// The length when it was last summed up, and the removals since.
+    summed: u32,
+    removals: u32,
 }
 
 impl Values {
     fn add(&mut self, value: Row, round: Round, change: isize) {
-        let Values { updates, sorted, untidy } = self;
-        let is_short = updates.len() < SHORT && *untidy == 0;
-        let in_order = &updates[..*sorted as usize];
-        match in_order.binary_search_by(|(other, at, _)| (other, *at).cmp(&(&value, round))) {
-            Ok(at) if is_short && updates[at].2 == -change => _ = updates.remove(at),
-            Ok(at) => updates[at].2 += change,
-            Err(at) if is_short => updates.insert(at, (value, round, change)),
-            Err(_) => updates.push((value, round, change)),
-        }
-        if !is_short {
-            *untidy += if change < 0 { 8 } else { 1 };
-            if *untidy < *sorted {
-                return;
-            }
-            let kept = consolidate_updates_slice(updates);
-            updates.truncate(kept);
-        }
-        (*sorted, *untidy) = (updates.len() as u32, 0);
-        if updates.capacity() > 8 * updates.len() {
-            updates.shrink_to_fit();
+        self.updates.push((value, round, change));
+        self.removals += u32::from(change < 0);
+        let len = self.updates.len();
+        if 4 * self.removals as usize >= len || len > 2 * self.summed as usize + 64 {
+            self.sum_up();
         }
     }
 
-    fn iter(&self) -> impl Iterator<Item = &(Row, Round, isize)> {
-        self.updates.iter().filter(|(_, _, count)| *count != 0)
+    /// Waste costs a reader more than it costs a writer.
+    fn read(&mut self) -> &[(Row, Round, isize)] {
+        if 16 * self.removals as usize >= self.updates.len() {
+            self.sum_up();
+        }
+        &self.updates
+    }
+
+    fn sum_up(&mut self) {
+        // This sort gains from the part that is in order already.
+        self.updates.sort();
+        let kept = consolidate_updates_slice(&mut self.updates);
+        self.updates.truncate(kept);
+        if self.updates.capacity() > 8 * kept {
+            self.updates.shrink_to_fit();
+        }
+        (self.summed, self.removals) = (kept as u32, 0);
     }
 }
 
@@ -92,8 +89,8 @@ pub fn join<'s>(
                 while effort < EFFORT
                     && let Some(((is_partner, (key, value)), change)) = updates.next()
                 {
-                    let others = indexes[usize::from(!is_partner)].get(&key);
-                    for (other, round, count) in others.into_iter().flat_map(Values::iter) {
+                    let others = indexes[usize::from(!is_partner)].get_mut(&key);
+                    for (other, round, count) in others.map_or(&[][..], Values::read) {
                         let [shared, partner] =
                             if is_partner { [other, &value] } else { [&value, other] };
                         let Join { loads, sign, filter, head } =
