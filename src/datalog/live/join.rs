@@ -7,12 +7,12 @@ use differential_dataflow::consolidation::consolidate_updates_slice;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use timely::dataflow::channels::pact::Exchange;
-use timely::dataflow::operators::{InputCapability, Operator};
+use timely::dataflow::operators::Operator;
 use timely::order::Product;
 
 use super::agenda::Agenda;
 use super::circuit::{Join, Round};
-use super::dataflow::{Buffer, Context, Pair, Time, Update, Updates, give_back_memory};
+use super::dataflow::{Buffer, Context, Pair, Updates, give_back_memory};
 use super::row::Row;
 
 /// After trying this many pairs the join pauses, so that its results are summed up and not queued.
@@ -31,7 +31,10 @@ struct Values {
 impl Values {
     fn add(&mut self, value: Row, round: Round, change: isize) {
         self.updates.push((value, round, change));
-        self.removals += u32::from(change < 0);
+        // One removal may cancel several repeats, and an addition may cancel a negation's debt.
+        if change < 0 || self.updates[0].2 < 0 {
+            self.removals += change.unsigned_abs().min(32) as u32;
+        }
         let len = self.updates.len();
         if 4 * self.removals as usize >= len || len > 2 * self.summed as usize + 64 {
             self.sum_up();
@@ -64,26 +67,24 @@ pub fn join<'s>(
     partners: Updates<'s, Pair>,
     context: &Context,
 ) -> Updates<'s, Row> {
-    let (circuit, mut machine, scope) =
-        (context.circuit.clone(), context.machine(), shared.scope());
+    let (circuit, mut machine) = (context.circuit.clone(), context.machine());
+    let scope = shared.scope();
     let [left, right] = [(); 2].map(|()| Exchange::new(context.by_key()));
     let (mut waiting, mut at_hand) = (Agenda::<(bool, Pair)>::new(), None);
     let mut indexes: [FxHashMap<Row, Values>; 2] = Default::default();
     shared.binary::<_, Buffer<Row>, _, _, _, _>(partners, left, right, "Join", |_, info| {
         let activator = scope.activator_for(info.address);
         move |shared, partners, output| {
-            let mut arrive = |is_partner: bool,
-                              capability: &InputCapability<Time>,
-                              updates: &mut Vec<Update<Pair>>| {
-                for (pair, time, change) in updates.drain(..) {
-                    waiting
-                        .add(time, ((is_partner, pair), change), || capability.delayed(&time, 0));
-                }
-            };
-            shared.for_each(|capability, updates| arrive(false, &capability, updates));
-            partners.for_each(|capability, updates| arrive(true, &capability, updates));
+            for (is_partner, input) in [(false, shared), (true, partners)] {
+                input.for_each(|capability, updates| {
+                    for (pair, time, change) in updates.drain(..) {
+                        let update = ((is_partner, pair), change);
+                        waiting.add(time, update, || capability.delayed(&time, 0));
+                    }
+                });
+            }
             let mut effort = 0;
-            let mut next = || waiting.pop_if(|_| true).map(|(right, all)| (right, all.into_iter()));
+            let mut next = || waiting.pop_if(|_| true).map(|(time, all)| (time, all.into_iter()));
             while let Some((capability, mut updates)) = at_hand.take().or_else(&mut next) {
                 let (now, mut session) = (*capability.time(), output.session(&capability));
                 while effort < EFFORT
@@ -121,4 +122,28 @@ pub fn join<'s>(
             indexes.iter_mut().for_each(give_back_memory);
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::datalog::Term;
+
+    /// Otherwise a long watch would keep every key that it has ever seen.
+    #[test]
+    fn values_that_have_all_gone_leave_nothing() {
+        let each = |round, change| (0..500).map(move |value| (value, round, change));
+        let histories: [Vec<_>; 3] = [
+            each(1, 1).chain(each(1, -1)).collect(),
+            each(1, 1).chain(each(2, -1)).chain(each(1, -1)).chain(each(2, 1)).collect(),
+            [(0, 1, 1); 40].into_iter().chain([(0, 1, -40)]).collect(),
+        ];
+        for history in histories {
+            let mut values = Values::default();
+            for (value, round, change) in history {
+                values.add(Row::of(0, &[Term::index(value)]), round, change);
+            }
+            assert_eq!(values.updates.len(), 0);
+        }
+    }
 }
